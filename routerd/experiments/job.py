@@ -8,6 +8,7 @@ import msgpack
 from pydantic import BaseModel
 
 from routerd.observe.result import Result
+from routerd.observe.totals import summed
 from routerd.runtime.sim import Simulation
 from routerd.topology.plan import Plan
 
@@ -16,6 +17,8 @@ class Outcome(BaseModel):
     result: Result | None = None
     timeline: list[dict[str, float | None]] = []
     """The rows of timeline.csv."""
+    delays: list[tuple[int, float]] = []
+    """The delay distribution, in buckets that are 0.5% wide: how many packets, and their mean in milliseconds."""
     error: str | None = None
 
 
@@ -25,7 +28,9 @@ def run_job(brief: dict[str, Any]) -> Outcome:
     result = simulation.run(lambda _: os.getppid() == parent)
     timeline = simulation.ledger.timeline
     rows = [timeline.row(second) for second in range(len(timeline))]
-    return Outcome(result=result, timeline=rows, error=result.failure)
+    measured = summed(counts for (_, after_warmup), counts in simulation.ledger.flows.items() if after_warmup)
+    delays = [(number, time / number / 1e6) for _, (number, time) in sorted(measured.delays.items())]
+    return Outcome(result=result, timeline=rows, delays=delays, error=result.failure)
 
 
 if __name__ == "__main__":

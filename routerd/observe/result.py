@@ -59,9 +59,14 @@ class RealTraffic(BaseModel):
     """Dropped before they entered the network, so not among those sent. The warm-up is included."""
 
 
+Outcome = Literal["unharmed", "recovered", "not_recovered", "unknown"]
+
+
 class Damage(BaseModel):
     lost: int
     recovery_ms: float | None
+    outcome: Outcome | None = None
+    """None only in format 1, which had no outcomes."""
 
 
 class EventResult(BaseModel):
@@ -69,6 +74,7 @@ class EventResult(BaseModel):
     what: str
     lost: int
     recovery_ms: float | None
+    outcome: Outcome | None = None
     repaired_at_s: float | None
     after_repair: Damage | None
 
@@ -97,7 +103,7 @@ class Host(BaseModel):
 
 
 class Result(BaseModel):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     version: str
     name: str
     mode: Literal["sim", "live"]

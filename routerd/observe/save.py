@@ -14,9 +14,9 @@ from typing import Any
 from routerd.errors import InputError, RunError
 from routerd.observe.result import Result
 from routerd.observe.timeline import Timeline
-from routerd.topology.choices import PlugIn
 from routerd.topology.events import Event
 from routerd.topology.plan import Plan
+from routerd.topology.self_contained import self_contained
 from routerd.topology.write import to_yaml
 from routerd.units import TIME
 
@@ -52,22 +52,21 @@ def claimed(plan: Plan, out: Path | None) -> Iterator[Path]:
 
 
 def save(folder: Path, plan: Plan, result: Result, timeline: Timeline, typed: Sequence[Event] = ()) -> None:
-    data = plan.topology.written() | {"warmup": TIME.format(result.warmup_s)}
+    data: dict[str, Any] = {"warmup": TIME.format(result.warmup_s)}
+    written = plan.topology.written()
     if result.duration_s:
         data["duration"] = TIME.format(result.duration_s)
-    if result.real_traffic or "hosts" in data:
+    if result.real_traffic or "hosts" in written:
         data["hosts"] = plan.topology.hosts.model_dump(mode="json") | {
             "had_traffic": bool(result.real_traffic)
         }
     if typed:
-        data["events"] = [*data.get("events", []), *(event.written() for event in typed)]
+        data["events"] = [*written.get("events", []), *(event.written() for event in typed)]
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        copies = {each.name: _copy(each.plug_in, folder) for each in plan.topology.choices() if each.plug_in}
-        if (mobility := plan.topology.mobility) and mobility.trace:
-            data["mobility"] = {"trace": _copy(mobility.trace.file, folder)}
+        data = self_contained(plan, folder, _FILES) | data
         data = {key: data[key] for key in type(plan.topology).model_fields if key in data}
-        contents = to_yaml(_renamed(data, copies)), timeline.csv(), result.model_dump_json(indent=2) + "\n"
+        contents = to_yaml(data), timeline.csv(), result.model_dump_json(indent=2) + "\n"
         for name, content in zip(_FILES, contents, strict=True):
             draft = folder / f".{name}.part"
             draft.write_text(content, encoding="utf-8")
@@ -85,23 +84,3 @@ def _new_folder(name: str) -> Path:
             folder.mkdir(parents=True)
             break
     return folder
-
-
-def _copy(plug_in: PlugIn, folder: Path) -> str:
-    """Code and movement are part of the experiment."""
-    path = folder / plug_in.path.name
-    while path.name in _FILES or (path.exists() and path.read_bytes() != plug_in.source):
-        path = path.with_stem(path.stem + "_")
-    path.write_bytes(plug_in.source)
-    return path.name
-
-
-def _renamed(data: Any, copies: dict[str, str], in_choice: bool = False) -> Any:
-    if isinstance(data, dict):
-        return {
-            key: _renamed(value, copies, key in ("protocol", "scheduler") or (in_choice and key == "name"))
-            for key, value in data.items()
-        }
-    if in_choice and isinstance(data, str) and data in copies:
-        return f"{copies[data]}:{data.rpartition(':')[2]}"
-    return data

@@ -22,6 +22,8 @@ class Context:
         self.id = router.id
         self.network_size = router.setup.network_size
         """How many router numbers exist. It says nothing of which are up or in reach."""
+        self.mtu = router.setup.mtu
+        """The size of the largest data packet to expect, without a protocol's header."""
         self.delay_targets = router.setup.delay_targets
         """By `packet.traffic_class`: the target for the mean end-to-end delay, or None."""
         self.ports = router.ports

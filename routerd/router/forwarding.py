@@ -33,8 +33,10 @@ class Setup:
 
     network_size: int
     ttl: int
+    mtu: int
     delay_targets: tuple[float | None, ...]
     forward_limit: tuple[float, int] | None
+    forward_own: bool
     make_protocol: Callable[[Context], Protocol]
     make_schedulers: Callable[[Context], Callable[[Port], Scheduler]]
     stream: Callable[[str], Random]
@@ -73,7 +75,7 @@ class Router:
 
     def originate(self, packet: Packet) -> None:
         try:
-            (self._pace if self.pacer else self._forward)(packet, None)
+            (self._pace if self.pacer and self.setup.forward_own else self._forward)(packet, None)
         except (Exception, SystemExit) as error:
             raise RouterFailure(self.id) from error
 

@@ -10,7 +10,7 @@ from routerd.router.context import Context
 from routerd.router.packet import Packet
 from routerd.settings import Settings
 
-HOLD: Final = -1
+HOLD: Final = -2
 """Returned by `route` to keep a packet until `router.release` or `router.discard`."""
 
 

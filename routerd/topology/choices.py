@@ -44,6 +44,11 @@ class Choice:
     in_memory: bool = False
     """A class that was passed from Python, which no other process can find."""
 
+    @property
+    def label(self) -> str:
+        """The name in results, which are passed on, and so must not tell of the user's folders."""
+        return f"{self.plug_in.path.name}:{self.name.rpartition(':')[2]}" if self.plug_in else self.name
+
     def written(self) -> object:
         options = self.options.model_dump(mode="json", by_alias=True, exclude_none=True)
         return {"name": self.name, **options} if options else self.name

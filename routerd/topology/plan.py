@@ -13,11 +13,13 @@ from routerd.topology.choices import Choice, Origin, PlugIn
 from routerd.topology.radio_plan import RadioPlan
 from routerd.topology.schema import Link, Router, Topology
 from routerd.topology.traffic import BEST_EFFORT, Traffic
+from routerd.topology.warmup import default_warmup
 from routerd.units import nanoseconds, packets_a_second
 
-DEFAULT_WARMUP = 5.0
 MAX_PAIRS = 1_000_000
 _FORWARD_QUEUE = 1000
+_USUAL_MTU = 1500
+_MEANS_IN_THE_LARGEST = 16  # one exponential size in nine million is larger
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class RouterPlan:
     name: str
     position: tuple[float, float] | None
     forward_limit: tuple[float, int] | None
+    forward_own: bool
     scheduler: Choice
 
 
@@ -72,11 +75,15 @@ class Plan:
                 self.flows.append(self._flow(name, traffic, rates[index] if rates else None))
             except Mistake as mistake:
                 raise mistake.below("traffic", index) from None
-        duration, warmup = topology.duration, topology.warmup
-        if warmup is None:
-            warmup = min(DEFAULT_WARMUP, duration / 2) if duration else DEFAULT_WARMUP
-        self.warmup = nanoseconds(warmup)
-        self.duration = nanoseconds(duration) if duration else None
+        self.duration = nanoseconds(topology.duration) if topology.duration else None
+        self.warmup = nanoseconds(default_warmup(self) if topology.warmup is None else topology.warmup)
+
+    @cached_property
+    def mtu(self) -> int:
+        """The largest data packet that ports are set up for, in bytes."""
+        sizes = (traffic.size for traffic in self.topology.traffic)
+        largest = (size.mean * (_MEANS_IN_THE_LARGEST if size.exponential else 1) for size in sizes)
+        return round(max([_USUAL_MTU, *largest]))
 
     @property
     def capacity(self) -> float:
@@ -137,7 +144,8 @@ class Plan:
             n for n in (router.forward_queue, defaults.forward_queue, _FORWARD_QUEUE) if n is not None
         )
         scheduler = router.scheduler or defaults.scheduler or self.topology.scheduler
-        return RouterPlan(name, router.position, (rate, queue) if rate else None, scheduler)
+        own = next(each for each in (router.forward_own, defaults.forward_own, True) if each is not None)
+        return RouterPlan(name, router.position, (rate, queue) if rate else None, own, scheduler)
 
     def _link(self, link: Link) -> LinkPlan:
         values = {

@@ -45,6 +45,8 @@ class RouterDefaults(Settings):
     """The most packets that it forwards in a second. Default: no limit."""
     forward_queue: QueueLength | None = None
     """The packets that may wait for forward_rate. Default: 1000."""
+    forward_own: bool | None = None
+    """Whether its own new packets wait for forward_rate too. Default: true."""
     scheduler: Annotated[Choice, SCHEDULER] | None = None
 
 

@@ -159,8 +159,10 @@ class Network:
         setup = Setup(
             network_size=len(plan.names),
             ttl=plan.topology.ttl,
+            mtu=plan.mtu,
             delay_targets=tuple(plan.classes.values()),
             forward_limit=spec.forward_limit,
+            forward_own=spec.forward_own,
             make_protocol=self._make_protocol,
             make_schedulers=lambda context: spec.scheduler.cls.for_router(context, spec.scheduler.options),
             stream=partial(stream, plan.topology.seed, "router", spec.name, self.clock.now),
