@@ -9,6 +9,7 @@ services:
     command:
       - --config.file=/etc/prometheus/prometheus.yml
       - --storage.tsdb.path=/prometheus
+      - --web.cors.origin=none # a pattern that no web page's origin matches
       - --web.listen-address=127.0.0.1:${PROMETHEUS_PORT:-9090}
     volumes:
       - ./prometheus.yml:/etc/prometheus/prometheus.yml:ro

@@ -3,7 +3,10 @@
 services:
   prometheus:
     network_mode: !reset null
-    command: [--config.file=/etc/prometheus/prometheus.yml, --storage.tsdb.path=/prometheus]
+    command:
+      - --config.file=/etc/prometheus/prometheus.yml
+      - --storage.tsdb.path=/prometheus
+      - --web.cors.origin=none
     ports: ["127.0.0.1:${PROMETHEUS_PORT:-9090}:9090"]
     volumes:
       - ./docker-desktop/prometheus.yml:/etc/prometheus/prometheus.yml:ro
@@ -14,4 +17,5 @@ services:
     environment:
       GF_SERVER_HTTP_ADDR: 0.0.0.0
       GF_SERVER_HTTP_PORT: 3000
+      GF_SERVER_ROOT_URL: http://127.0.0.1:${GRAFANA_PORT:-3000}/ # redirects go to the published port
       PROMETHEUS_URL: http://prometheus:9090

@@ -52,6 +52,7 @@ def test_dashboards_fit_grafanas_schema(tmp_path):
 def services(route, folder):
     program("docker-compose")
     settings = {"PATH": PATH, "ROUTERD_RUNTIME_DIR": str(folder), "PROMETHEUS_PORT": "9191"}
+    settings["GRAFANA_PORT"] = "3131"
     config = json.loads(run(DEPLOY / "watch", route, "config", "--format", "json", env=os.environ | settings))
     prometheus, grafana = config["services"]["prometheus"], config["services"]["grafana"]
     mounts = {
@@ -62,17 +63,24 @@ def services(route, folder):
     assert all(source.exists() for source in mounts.values())
     assert mounts["/etc/prometheus/targets"] == folder.resolve() / f"routerd-{os.getuid()}-targets"
     assert (mounts[grafana["environment"]["ROUTERD_DASHBOARDS"]] / "overview.json").exists()
+    assert "--web.cors.origin=none" in prometheus["command"]
+    assert mounts["/etc/grafana/grafana.ini"] == PROJECT / "grafana" / "grafana.ini"
     return prometheus, grafana, mounts
 
 
 def test_compose_on_linux_listens_on_loopback(tmp_path):
-    prometheus, grafana, mounts = services("docker", tmp_path)
+    prometheus, grafana, _ = services("docker", tmp_path)
     assert prometheus["network_mode"] == grafana["network_mode"] == "host"
     assert "--web.listen-address=127.0.0.1:9191" in prometheus["command"]
     assert grafana["environment"]["PROMETHEUS_URL"] == "http://127.0.0.1:9191"
+
+
+def test_grafana_answers_only_at_the_documented_address():
     settings = ConfigParser()
-    settings.read(mounts["/etc/grafana/grafana.ini"])
-    assert settings["server"]["http_addr"] == "127.0.0.1"
+    settings.read(PROJECT / "grafana" / "grafana.ini")
+    assert settings["server"]["http_addr"] == settings["server"]["domain"] == "127.0.0.1"
+    assert settings["server"].getboolean("enforce_domain")
+    assert not settings["metrics"].getboolean("enabled")
 
 
 def test_compose_on_docker_desktop_publishes_on_loopback(tmp_path):
@@ -81,3 +89,4 @@ def test_compose_on_docker_desktop_publishes_on_loopback(tmp_path):
         assert "network_mode" not in service
         assert [port["host_ip"] for port in service["ports"]] == ["127.0.0.1"]
     assert mounts["/etc/prometheus/prometheus.yml"] == DEPLOY / "docker-desktop" / "prometheus.yml"
+    assert grafana["environment"]["GF_SERVER_ROOT_URL"] == "http://127.0.0.1:3131/"

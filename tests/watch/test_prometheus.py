@@ -5,6 +5,8 @@ import shutil
 import statistics
 import subprocess
 import time
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
@@ -50,6 +52,15 @@ def test_prometheus_finds_runs_and_answers_every_dashboard(shell):
         assert set(prometheus.values(f"resets({of_line('link_bytes_total')}[1m])")) == {0}
         assert prometheus.values('ALERTS{alertname="RouterdRouterDown", router="b"}')
         assert not list(Path(shell.runtime.name).glob("*-targets/*"))
+
+
+def test_prometheus_lets_no_other_web_page_read_its_answers(shell):
+    with running_prometheus(shell) as prometheus:
+        for origin in ("https://page.example", "http://none", "http://127.0.0.1:8000", "null"):
+            with closing(HTTPConnection(prometheus.url.removeprefix("http://"), timeout=60)) as connection:
+                connection.request("GET", "/api/v1/query?query=1", headers={"Origin": origin})
+                answer = connection.getresponse()
+                assert (answer.status, answer.getheader("Access-Control-Allow-Origin")) == (200, None)
 
 
 def of_line(metric):

@@ -41,6 +41,7 @@ def require_ray(address: str | None) -> None:
 def ray_session(address: str | None, cores: int = 1) -> Iterator[Any]:
     """Yields the `ray` module. It changes the environment, so it belongs in a process of its own."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"  # or, under `uv run`, Ray uploads the current folder
     with ExitStack() as stack:
         if address:
             options: dict[str, Any] = {"address": address, "runtime_env": _our_code()}
