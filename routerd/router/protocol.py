@@ -9,6 +9,7 @@ from routerd.algorithms.paths import Graph
 from routerd.router.context import Context
 from routerd.router.packet import Packet
 from routerd.settings import Settings
+from routerd.units import SECOND
 
 HOLD: Final = -2
 """Returned by `route` to keep a packet until `router.release` or `router.discard`."""
@@ -64,6 +65,22 @@ class Protocol(ABC):
         return []
 
 
+@dataclass(frozen=True)
+class Offer:
+    """What one flow sends."""
+
+    rate: float
+    """Packets a second, all pairs together."""
+    size: float
+    exponential: bool
+    """Whether `size` is the mean of an exponential distribution."""
+    weights: Mapping[int, Mapping[int, float]]
+    """By source and destination."""
+    start: float
+    stop: float
+    """Both count as `Reference.run_time` does. Infinite if neither the flow nor the run has an end."""
+
+
 @dataclass(frozen=True, eq=False)
 class Truth:
     """The file's network and traffic. All routers of a process get the same object."""
@@ -71,12 +88,16 @@ class Truth:
     graph: Graph
     links: Mapping[tuple[int, int], tuple[float, float]]
     """The rate and delay of each link direction."""
-    traffic: Sequence[tuple[float, float, Mapping[int, Mapping[int, float]]]]
-    """For each flow: packets a second, their mean size, and a weight for each source and destination."""
+    traffic: Sequence[Offer]
 
 
 class Reference(Protocol):
     """A yardstick that is handed what no real router has."""
+
+    @property
+    def run_time(self) -> float:
+        """Seconds since the run began. Unlike `router.now`, it goes on across a crash."""
+        return self.router._clock.now / SECOND
 
     @abstractmethod
     def reveal(self, truth: Truth) -> None: ...

@@ -1,5 +1,6 @@
 """A checked topology in the form that a run needs: routers are numbers, and every default is filled in."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,12 +10,13 @@ from typing import Any
 from routerd.algorithms.paths import Graph, components
 from routerd.api import Truth
 from routerd.errors import InputError, Mistake
+from routerd.router.protocol import Offer
 from routerd.topology.choices import Choice, Origin, PlugIn
 from routerd.topology.radio_plan import RadioPlan
 from routerd.topology.schema import Link, Router, Topology
 from routerd.topology.traffic import BEST_EFFORT, Traffic
 from routerd.topology.warmup import default_warmup
-from routerd.units import nanoseconds, packets_a_second
+from routerd.units import SECOND, nanoseconds, packets_a_second
 
 MAX_PAIRS = 1_000_000
 _FORWARD_QUEUE = 1000
@@ -56,6 +58,12 @@ class FlowPlan:
         scale = self.rate / sum(sum(row.values()) for row in self.weights.values())
         for source, row in self.weights.items():
             yield source, {destination: weight * scale for destination, weight in row.items()}
+
+    def offer(self, duration: float | None) -> Offer:
+        traffic, size = self.traffic, self.traffic.size
+        stops = (nanoseconds(time) / SECOND for time in (traffic.stop, duration) if time)
+        times = nanoseconds(traffic.start) / SECOND, min(stops, default=math.inf)
+        return Offer(self.rate, size.mean, size.exponential, self.weights, *times)
 
 
 class Plan:
@@ -106,9 +114,7 @@ class Plan:
             for each in self.links
             for ends in ((each.a, each.b), (each.b, each.a))
         }
-        return Truth(
-            self.graph, links, [(flow.rate, flow.traffic.size.mean, flow.weights) for flow in self.flows]
-        )
+        return Truth(self.graph, links, [flow.offer(self.topology.duration) for flow in self.flows])
 
     @cached_property
     def component_of(self) -> dict[int, int]:
