@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from routerd.files import File
 from routerd.router.context import Context
 from routerd.router.messages import BadMessage, Microseconds, RouterId, Seconds, microseconds
 from routerd.router.packet import Frame, Packet
@@ -21,6 +22,7 @@ __all__ = [
     "BadMessage",
     "Context",
     "Duration",
+    "File",
     "Frame",
     "Interval",
     "Microseconds",

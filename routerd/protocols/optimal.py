@@ -80,7 +80,7 @@ def _solve(truth: Truth) -> _Solution:
     most = min(max(affordable, _LEAST_PERIODS), _MOST_PERIODS)
     begins, offered = [], []
     for begin, rates in periods([(flow.rate, flow.start, flow.stop) for flow in traffic], most):
-        sending = ((float(rates[n]), traffic[n]) for n in rates.nonzero()[0])
+        sending = ((float(rates[n]), traffic[n]) for n in rates.nonzero()[0].tolist())
         if found := bands(edges, [(rate, f.size, f.exponential, f.weights) for rate, f in sending]):
             begins.append(begin)
             offered.append(found)

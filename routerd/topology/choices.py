@@ -1,36 +1,23 @@
 """Finding a protocol or scheduler by name: built in, from an installed package, or in the user's own file."""
 
 import inspect
-import sys
 import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
-from hashlib import sha256
 from importlib.metadata import entry_points
 from pathlib import Path
 from pkgutil import resolve_name
-from types import ModuleType
-from typing import Any
+from typing import Any, get_args
 
-from pydantic import ValidationInfo
+from pydantic import SerializationInfo, ValidationInfo
 from pydantic_core import CoreSchema, core_schema
 
 from routerd.api import Protocol, Scheduler, Settings
 from routerd.errors import Mistake, suggest, unknown
+from routerd.files import File, Folder, Typed
 from routerd.protocols import PROTOCOLS
 from routerd.schedulers import SCHEDULERS
-
-_MAX_CODE_BYTES = 16 * 2**20
-
-
-@dataclass(frozen=True)
-class PlugIn:
-    """A file that a topology names: code, or a movement trace."""
-
-    path: Path
-    source: bytes
-    """As it was when loaded: the user may well edit the file while a run goes on."""
+from routerd.topology.code import MAX_CODE_BYTES, Code
 
 
 @dataclass(frozen=True)
@@ -40,7 +27,9 @@ class Choice:
     name: str
     cls: Any
     options: Settings
-    plug_in: PlugIn | None = None
+    plug_in: File | None = None
+    code: Code | None = None
+    """The plug-in and the modules beside it."""
     in_memory: bool = False
     """A class that was passed from Python, which no other process can find."""
 
@@ -49,32 +38,31 @@ class Choice:
         """The name in results, which are passed on, and so must not tell of the user's folders."""
         return f"{self.plug_in.path.name}:{self.name.rpartition(':')[2]}" if self.plug_in else self.name
 
-    def written(self) -> object:
-        options = self.options.model_dump(mode="json", by_alias=True, exclude_none=True)
-        return {"name": self.name, **options} if options else self.name
+    @property
+    def built_in(self) -> bool:
+        return (
+            not self.plug_in
+            and (self.name in PROTOCOLS or self.name in SCHEDULERS)
+            and self.cls.__module__.startswith("routerd.")
+        )
+
+    def written(self, info: SerializationInfo[Any]) -> object:
+        name = f"{self.plug_in.named(info)}:{self.name.rpartition(':')[2]}" if self.plug_in else self.name
+        options = self.options.model_dump(mode="json", by_alias=True, exclude_none=True, context=info.context)
+        return {"name": name, **options} if options else name
 
 
-@dataclass(frozen=True)
-class Origin:
-    """Where the files that a topology names come from."""
+class Origin(Folder):
+    """Where the files and the code of one topology come from."""
 
-    folder: Path
-    sources: Mapping[str, bytes] | None = None
-    """For a worker: the files as the supervisor read them, by the name in the topology."""
+    def __init__(self, path: Path, sent: Mapping[str, File] | None = None) -> None:
+        super().__init__(path, sent)
+        self._code: dict[Path, Code] = {}
 
-    def load(self, name: str, most_bytes: int) -> PlugIn:
-        path = self.folder / name
-        if self.sources is not None:
-            return PlugIn(path.absolute(), self.sources[name])
-        try:
-            with path.open("rb") as file:
-                content = file.read(most_bytes + 1)
-        except OSError as error:
-            advice = "The path is relative to the topology file."
-            raise Mistake(f"cannot read {path}: {error.strerror}. {advice}") from None
-        if len(content) > most_bytes:
-            raise Mistake(f"{path} is over the limit of {most_bytes // 2**20} MiB. Shorten it.")
-        return PlugIn(path.absolute(), content)
+    def code_in(self, folder: Path) -> Code:
+        if folder not in self._code:
+            self._code[folder] = Code(folder)
+        return self._code[folder]
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,15 +82,20 @@ class Registry:
         name = options.pop("name", None)
         if isinstance(name, type):
             cls = self._usable(name, name.__name__)
-            return Choice(name.__name__, cls, cls.Options.model_validate(options), in_memory=True)
+            return Choice(name.__name__, cls, _options(cls, options, origin, Path.cwd()), in_memory=True)
         if not isinstance(name, str) or not name:
             raise ValueError(f"the {self.noun} needs a name. {suggest('', self.known())}")
         file, _, class_name = name.rpartition(":")
         if name.endswith(".py"):
             raise Mistake(f"name the class too, like {name}:My{self.base.__name__}.", "name")
-        plug_in = origin.load(file, _MAX_CODE_BYTES) if file.endswith(".py") else None
-        cls = self._from_file(plug_in, class_name) if plug_in else self.find(name)
-        return Choice(name, cls, cls.Options.model_validate(options), plug_in)
+        if not file.endswith(".py"):
+            cls = self.find(name)
+            return Choice(str(name), cls, _options(cls, options, origin, Path(inspect.getfile(cls)).parent))
+        plug_in = origin.load(Typed(file) if isinstance(name, Typed) else file, MAX_CODE_BYTES)
+        code = origin.code_in(plug_in.path.parent)
+        cls = self._from_file(plug_in, code, class_name)
+        settings = _options(cls, options, origin, code.folder)
+        return Choice(f"{plug_in.written}:{class_name}", cls, settings, plug_in, code)
 
     def find(self, name: str) -> Any:
         target = self.built_in.get(name) or self.known().get(name)
@@ -114,15 +107,17 @@ class Registry:
             raise Mistake(f"cannot import {target}: {error!r}. Check its package.", "name") from None
         return self._usable(found, target)
 
-    def _from_file(self, plug_in: PlugIn, class_name: str) -> Any:
+    def _from_file(self, plug_in: File, code: Code, class_name: str) -> Any:
         try:
-            names = vars(_run_module(plug_in))
+            names = vars(code.run(plug_in.path.name, plug_in.content))
         except (Exception, SystemExit) as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            lines = [frame.lineno for frame in frames if frame.filename == str(plug_in.path)]
-            line = lines[-1] if lines else getattr(error, "lineno", 1)
+            places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+            places += [(error.filename or "", error.lineno)] if isinstance(error, SyntaxError) else []
+            files = {str(code.folder / file): file for file in code.sources}
+            file, line = [(str(plug_in.path), 1), *(place for place in places if place[0] in files)][-1]
+            where = f"line {line}" if file == str(plug_in.path) else f"line {line} of {files[file]}"
             cause = f"{type(error).__name__}: {error}"
-            raise Mistake(f"{plug_in.path.name} fails to import, on line {line}: {cause}", "name") from None
+            raise Mistake(f"{plug_in.path.name} fails to import, on {where}: {cause}", "name") from None
         if class_name not in names:
             own = [name for name, each in names.items() if self._is_kind(each) and each is not self.base]
             raise Mistake(f"{plug_in.path.name} has no class {class_name!r}. {suggest(class_name, own)}")
@@ -145,7 +140,8 @@ class Registry:
 
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> CoreSchema:
         return core_schema.with_info_plain_validator_function(
-            self._validate, serialization=core_schema.plain_serializer_function_ser_schema(Choice.written)
+            self._validate,
+            serialization=core_schema.plain_serializer_function_ser_schema(Choice.written, info_arg=True),
         )
 
     def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> dict[str, Any]:
@@ -157,13 +153,14 @@ class Registry:
         return {"anyOf": [{"enum": list(self.built_in)}, other, *forms]}
 
 
-@cache
-def _run_module(plug_in: PlugIn) -> ModuleType:
-    module = ModuleType(f"routerd_plug_in_{sha256(plug_in.source).hexdigest()[:12]}")
-    module.__file__ = str(plug_in.path)
-    sys.modules[module.__name__] = module  # dataclasses and pydantic look their module up
-    exec(compile(plug_in.source, plug_in.path, "exec"), vars(module))
-    return module
+def _options(cls: Any, given: dict[str, Any], origin: Origin, home: Path) -> Any:
+    """A file that an option names by default lies in `home`, beside the class."""
+    defaults = {
+        field.alias or name: home / field.default
+        for name, field in cls.Options.model_fields.items()
+        if File in (field.annotation, *get_args(field.annotation)) and isinstance(field.default, str | Path)
+    }
+    return cls.Options.model_validate(defaults | given, context=origin)
 
 
 PROTOCOL = Registry("protocol", Protocol, PROTOCOLS)

@@ -52,12 +52,13 @@ def make_plan(
     default_duration: str | None = None,
 ) -> Plan:
     data: dict[str, Any] = {key: value for key, value in tree.data.items() if not key.startswith("x-")}
-    changed = [(override.apply(data), override.label) for override in overrides]
+    changed = [(override.apply(data, folder), override.label) for override in overrides]
     mistakes: Iterable[Mistake]
+    origin = Origin(folder)
     try:
-        topology = Topology.model_validate(data, context=Origin(folder))
+        topology = Topology.model_validate(data, context=origin)
         if default_duration and topology.duration is None:
-            topology = Topology.model_validate(data | {"duration": default_duration}, context=Origin(folder))
+            topology = Topology.model_validate(data | {"duration": default_duration}, context=origin)
         mistakes = list(islice(find_mistakes(topology), _MISTAKES_SHOWN))
         if not mistakes:
             return Plan(topology)

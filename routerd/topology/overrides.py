@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from routerd.errors import InputError, unknown
+from routerd.files import Typed
 from routerd.settings import is_blank
 from routerd.topology.schema import link_map, router_map
 from routerd.topology.yaml_tree import Where, read_tree
@@ -29,20 +30,27 @@ class Override:
         label = f"--set {assignment}"
         return cls(key.strip(), read_tree(text.encode(errors="surrogateescape"), label).data, label)
 
-    def apply(self, data: dict[str, Any]) -> Where:
-        """Returns the place that changed."""
+    def apply(self, data: dict[str, Any], folder: Path = Path()) -> Where:
+        """Returns the place that changed. `folder` is the topology file's."""
+        value = _typed(self.value)
         try:
             if self.key == "load":
-                return _set_load(data, self.value)
+                return _set_load(data, value)
             if self.key in _CHOICES:
-                return _set_choice(data, self.key, self.value)
-            if self.key == "mobility.trace":
-                return _set_trace(data, self.value)
-            if self.key == "mobility" and isinstance(self.value, dict) and list(self.value) == ["trace"]:
-                return _set_trace(data, self.value["trace"])
-            return _set(data, self.key.split("."), self.value)
+                return _set_choice(data, self.key, value, folder)
+            if self.key == "mobility.trace":  # it replaces the file's model
+                return _set(data, ["mobility"], {"trace": value})
+            return _set(data, self.key.split("."), value)
         except ValueError as error:
             raise InputError(f"{self.label}: {error}") from None
+
+
+def _typed(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _typed(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_typed(each) for each in value]
+    return Typed(value) if type(value) is str else value
 
 
 def _set_load(data: dict[str, Any], load: object) -> Where:
@@ -58,12 +66,10 @@ def _set_load(data: dict[str, Any], load: object) -> Where:
     return "traffic", matrices[0], "load"
 
 
-def _set_choice(data: dict[str, Any], key: str, choice: Any) -> Where:
+def _set_choice(data: dict[str, Any], key: str, choice: Any, folder: Path) -> Where:
     """The options that are there stay, unless another name is chosen."""
     chosen = dict(choice) if isinstance(choice, dict) else {"name": choice}
-    if isinstance(name := chosen.get("name"), str) and ".py:" in name:
-        chosen["name"] = str(Path(name).absolute())  # typed in a shell, so not relative to the topology file
-    same = isinstance(data.get(key), dict) and data[key].get("name") in (name, chosen.get("name"))
+    same = isinstance(data.get(key), dict) and _same_class(data[key].get("name"), chosen.get("name"), folder)
     data[key] = data[key] | chosen if same else chosen
     defaults = data.get("defaults")
     if key == "scheduler" and isinstance(defaults, dict) and isinstance(defaults.get("router"), dict):
@@ -71,10 +77,12 @@ def _set_choice(data: dict[str, Any], key: str, choice: Any) -> Where:
     return (key,)
 
 
-def _set_trace(data: dict[str, Any], trace: object) -> Where:
-    """It replaces the file's model. It was typed in a shell, so is not relative to the topology file."""
-    data["mobility"] = {"trace": str(Path(trace).absolute()) if isinstance(trace, str) else trace}
-    return ("mobility",)
+def _same_class(old: object, new: object, folder: Path) -> bool:
+    if not (isinstance(old, str) and isinstance(new, str) and ".py:" in new):
+        return old == new
+    return (
+        old == new or Path(old if isinstance(old, Typed) else folder / old).resolve() == Path(new).resolve()
+    )
 
 
 def _set(data: dict[str, Any], steps: list[str], value: object) -> Where:

@@ -1,6 +1,7 @@
 """A checked topology in the form that a run needs: routers are numbers, and every default is filled in."""
 
 import math
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +11,9 @@ from typing import Any
 from routerd.algorithms.paths import Graph, components
 from routerd.api import Truth
 from routerd.errors import InputError, Mistake
+from routerd.files import File
 from routerd.router.protocol import Offer
-from routerd.topology.choices import Choice, Origin, PlugIn
+from routerd.topology.choices import Choice, Origin
 from routerd.topology.radio_plan import RadioPlan
 from routerd.topology.schema import Link, Router, Topology
 from routerd.topology.traffic import BEST_EFFORT, Traffic
@@ -121,26 +123,31 @@ class Plan:
         """For each router, the first router that it is connected with. For radios, at the start."""
         return components(self.graph, self.radio.at(0).neighbours if self.radio else self.graph.__getitem__)
 
-    @property
-    def files(self) -> dict[str, PlugIn]:
-        """The files that the topology names, by those names."""
-        choices, mobility = self.topology.choices(), self.topology.mobility
-        files = {each.name.rpartition(":")[0]: each.plug_in for each in choices if each.plug_in}
-        return files | ({mobility.trace.name: mobility.trace.file} if mobility and mobility.trace else {})
+    @cached_property
+    def files(self) -> list[File]:
+        """The files that the topology names: plug-ins, their options' files, and a trace."""
+        found: dict[str, File] = {}
+        self.topology.written(lambda file: found.setdefault(file.written, file).written)
+        return list(found.values())
 
     def brief(self) -> dict[str, Any]:
         """Plain data from which another process, on any machine, makes the same plan."""
         for name in (choice.name for choice in self.topology.choices() if choice.in_memory):
             raise InputError(f"to be compared or saved, {name} must be in a file. Pass 'mine.py:{name}'.")
+        codes = dict.fromkeys(choice.code for choice in self.topology.choices() if choice.code)
         return {
             "topology": self.topology.written(),
             "rates": [flow.rate for flow in self.flows],
-            "sources": {name: file.source for name, file in self.files.items()},
+            "files": [(file.written, os.fsencode(file.path), file.content) for file in self.files],
+            "code": [(os.fsencode(code.folder), dict(code.sources)) for code in codes],
         }
 
     @classmethod
     def from_brief(cls, brief: Mapping[str, Any]) -> "Plan":
-        origin = Origin(Path(), brief["sources"])
+        files = {name: File(name, Path(os.fsdecode(path)), content) for name, path, content in brief["files"]}
+        origin = Origin(Path(), files)
+        for folder, sources in brief["code"]:
+            origin.code_in(Path(os.fsdecode(folder))).sources.update(sources)
         return cls(Topology.model_validate(brief["topology"], context=origin), brief["rates"])
 
     def _router(self, name: str, router: Router) -> RouterPlan:

@@ -8,8 +8,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, PlainSerializer, PlainValidator, ValidationInfo, model_validator
 
 from routerd.errors import Mistake
+from routerd.files import File, Folder
 from routerd.settings import Settings
-from routerd.topology.choices import Origin, PlugIn
 from routerd.topology.fields import Pair
 from routerd.topology.ns2_trace import MAX_TRACE_BYTES, BadTrace, Node, read_trace
 from routerd.units import BitRate, Duration, Measure, Quantity
@@ -34,25 +34,25 @@ class Radio(Settings):
 @dataclass(frozen=True)
 class Trace:
     name: str
-    file: PlugIn
+    file: File
     nodes: dict[int, Node]
 
 
-def _trace(name: object, info: ValidationInfo[Origin | None]) -> Trace:
+def _trace(name: object, info: ValidationInfo[Folder | None]) -> Trace:
     if not isinstance(name, str) or not name or "\0" in name:
         raise ValueError("name an ns-2 movement file, like trace: city.ns_movements.")
-    origin = info.context or Origin(Path())
+    origin = info.context or Folder(Path())
     file = origin.load(name, MAX_TRACE_BYTES)
     try:
-        return Trace(name, file, read_trace(file.source))
+        return Trace(file.written, file, read_trace(file.content))
     except BadTrace as error:
-        raise Mistake(f"{origin.folder / name}:{error.line}: {error}") from None
+        raise Mistake(f"{origin.path / file.written}:{error.line}: {error}") from None
 
 
 TraceFile = Annotated[
     Trace,
     PlainValidator(_trace, json_schema_input_type=str),
-    PlainSerializer(lambda trace: trace.name, return_type=str),
+    PlainSerializer(lambda trace, info: trace.file.named(info), return_type=str),
 ]
 
 

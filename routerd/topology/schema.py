@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from routerd.errors import Mistake
+from routerd.files import Naming
 from routerd.settings import Settings, is_blank
 from routerd.topology.choices import PROTOCOL, SCHEDULER, Choice
 from routerd.topology.events import Event, Expect
@@ -134,9 +135,9 @@ class Topology(Settings):
             raise ValueError(f"this routerd reads format {FORMAT}, not {given}. Upgrade routerd.")
         return FORMAT
 
-    def written(self) -> dict[str, Any]:
+    def written(self, naming: Naming | None = None) -> dict[str, Any]:
         """Plain data that reads back as this topology, in the short forms."""
-        data = self.model_dump(mode="json", by_alias=True, exclude_none=True)
+        data = self.model_dump(mode="json", by_alias=True, exclude_none=True, context=naming)
         if not any(data["routers"].values()):
             data["routers"] = list(data["routers"])
         data["links"] = [link["between"] if len(link) == 1 else link for link in data["links"]]

@@ -1,37 +1,62 @@
 """A topology with copies of the files that it names, so that it can be run from another folder."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-from routerd.topology.choices import PlugIn
+from routerd.files import File
 from routerd.topology.plan import Plan
 
 
 def self_contained(plan: Plan, folder: Path, reserved: Collection[str]) -> dict[str, Any]:
     """Copies the files into `folder`, under no name in `reserved`. Returns the topology that names the copies."""
-    data = plan.topology.written()
     choices = plan.topology.choices()
-    copies = {each.name: _copy(each.plug_in, folder, reserved) for each in choices if each.plug_in}
-    if (mobility := plan.topology.mobility) and mobility.trace:
-        data["mobility"] = {"trace": _copy(mobility.trace.file, folder, reserved)}
-    return dict(_renamed(data, copies))
+    # Each folder's code has a place of its own, or a plug-in could import another's modules.
+    places: dict[Path, Path] = {}
+    for code in dict.fromkeys(each.code for each in choices if each.code):
+        places[code.folder] = _copy(code.sources, folder, reserved, taken=places.values())
+    plug_ins = {each.plug_in.path for each in choices if each.plug_in}
+
+    def copied(file: File) -> str:
+        name = file.path.name
+        if file.path in plug_ins:
+            return (places[file.path.parent] / name).as_posix()
+        taken = places.values() if name.endswith(".py") else ()
+        return (_copy({name: file.content}, folder, reserved, taken) / name).as_posix()
+
+    return plan.topology.written(copied)
 
 
-def _copy(plug_in: PlugIn, folder: Path, reserved: Collection[str]) -> str:
-    path = folder / plug_in.path.name
-    while path.name in reserved or (path.exists() and path.read_bytes() != plug_in.source):
-        path = path.with_stem(path.stem + "_")
-    path.write_bytes(plug_in.source)
-    return path.name
+def _copy(
+    files: Mapping[str, bytes], folder: Path, reserved: Collection[str], taken: Collection[Path]
+) -> Path:
+    """Into the first place where they replace nothing. Returns that place, from `folder`."""
+    for number in count():
+        place = Path(f"files-{number}" if number else "")
+        fits = (
+            (place / name).parts[0] not in reserved and _has_room(folder / place / name, content)
+            for name, content in files.items()
+        )
+        if place not in taken and all(fits):
+            break
+    for name, content in files.items():
+        path = folder / place / name
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft = path.with_name(f".{path.name}.part")
+            try:
+                draft.write_bytes(content)
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
+    return place
 
 
-def _renamed(data: Any, copies: dict[str, str], in_choice: bool = False) -> Any:
-    if isinstance(data, dict):
-        return {
-            key: _renamed(value, copies, key in ("protocol", "scheduler") or (in_choice and key == "name"))
-            for key, value in data.items()
-        }
-    if in_choice and isinstance(data, str) and data in copies:
-        return f"{copies[data]}:{data.rpartition(':')[2]}"
-    return data
+def _has_room(path: Path, content: bytes) -> bool:
+    try:
+        return path.read_bytes() == content
+    except (IsADirectoryError, NotADirectoryError):
+        return False
+    except FileNotFoundError:
+        return True
