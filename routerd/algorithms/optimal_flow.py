@@ -70,7 +70,9 @@ def optimal_rates(
         problem.targets, problem.by_band(flows), problem.marginal(problem.totals(flows)), strict=True
     ):
         splits: Splits = {router: {} for router in range(routers)}
-        for destination, row, next_hops in zip(targets, rows, problem.towards(targets, lengths)[1], strict=True):
+        for destination, row, next_hops in zip(
+            targets, rows, problem.towards(targets, lengths)[1], strict=True
+        ):
             used: dict[int, dict[int, float]] = {}
             for arc in np.flatnonzero(row):
                 used.setdefault(int(problem.tails[arc]), {})[int(problem.heads[arc])] = float(row[arc])

@@ -52,7 +52,6 @@ def compare(
     from routerd.experiments.pool import run_here
     from routerd.experiments.scenario import Scenario
     from routerd.experiments.tables import Tables
-    from routerd.runtime.effort import sim_warnings
     from routerd.runtime.launchers.ray_session import require_ray
 
     scenario = Scenario.read(file).overridden(
@@ -69,26 +68,29 @@ def compare(
     if ray or ray_address:
         require_ray(ray_address)
         runner = partial(run_on_ray, address=ray_address, jobs=jobs)
-    warn(sim_warnings(comparison.cells[-1].plan))
+    warn(told := comparison.notes())
     with counting(comparison.cells[0].plan.topology.name) as on_progress:
         reused = comparison.run(runner, out, on_progress)
-    aside, tables = (
-        write_all(out, report.files(comparison, _command()), report.CHART_FILES),
-        Tables(comparison),
-    )
+    tables, notes, problems = Tables(comparison), comparison.notes(), comparison.problems
+    # Printed before they are saved, so that a full disk does not cost the figures.
     if json:
-        print_json({"summary": tables.summary(), "runs": tables.runs(), "failures": comparison.failures})
+        figures = {"summary": tables.summary(), "runs": tables.runs()}
+        print_json(figures | {"failures": comparison.failures, "problems": problems, "notes": notes})
     else:
         for title, heading, rows, left in tables.texts():
             print(title)
             print_table(heading, rows, left)
             print()
-        print(textwrap.fill(report.method(comparison), 100), flush=True)
+        for text in (*tables.remarks(), report.method(comparison)):
+            print(textwrap.fill(text, 100), flush=True)
+    warn(note for note in notes if note not in told)
+    warn(f"Not valid: {problem}" for problem in problems)
     warn(f"Failed: {failure}" for failure in comparison.failures)
     warn([f"{reused} finished runs were found in {out} and used."] if reused else [])
+    aside = write_all(out, report.files(comparison, tables, _command()), report.CHART_FILES)
     warn([f"The earlier report is now in {aside}."] if aside else [])
     warn([f"Report: {out / 'report.html'}"])
-    raise Exit(1 if comparison.failures else 0)
+    raise Exit(1 if comparison.failures else 3 if problems else 0)
 
 
 @commands.command()

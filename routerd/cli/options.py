@@ -41,10 +41,14 @@ def overrides_from(assignments: list[str] | None, **flags: str | None) -> list["
 def plan_from(
     file: str, assignments: list[str] | None, default_duration: str | None = None, **flags: str | None
 ) -> "Plan":
+    from routerd.topology.effect import listed, other_schedulers
     from routerd.topology.load import load_plan
 
     with redirect_stdout(sys.stderr):  # a plug-in may print
-        return load_plan(file, overrides_from(assignments, **flags), default_duration)
+        plan = load_plan(file, overrides_from(assignments, **flags), default_duration)
+    if flags.get("scheduler") and (keys := other_schedulers(plan)):
+        warn([f"--scheduler {flags['scheduler']} is overruled by {listed(keys)}."])
+    return plan
 
 
 def warn(lines: Iterable[str]) -> None:

@@ -1,27 +1,27 @@
 """Contenders x settings x seeds, with the same traffic and faults for every contender."""
 
-import inspect
 import math
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
 from functools import cache
-from hashlib import sha256
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-import msgpack
-
 from routerd.errors import InputError
+from routerd.experiments.inputs import state_of
 from routerd.experiments.job import Outcome
-from routerd.experiments.output import prepare, write_whole
-from routerd.experiments.page import versions
+from routerd.experiments.kept import KeptRuns
 from routerd.experiments.pool import Brief, Runner
 from routerd.experiments.scenario import Scenario
 from routerd.observe.result import Result
+from routerd.runtime.effort import sim_warnings
+from routerd.topology.describe import notes
+from routerd.topology.effect import essence, listed, other_schedulers, overruled_by, why_no_effect
 from routerd.topology.overrides import Override
 from routerd.topology.plan import Plan
+from routerd.topology.short_names import ShortNames
 
 MAX_RUNS = 100_000
 
@@ -34,7 +34,7 @@ class Cell:
     scheduler: str
     setting: Mapping[str, str]
     plan: Plan
-    outcomes: dict[int, Outcome]
+    outcomes: dict[int, Outcome] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
@@ -47,10 +47,19 @@ class Cell:
 
 
 @dataclass(frozen=True)
+class _Variant:
+    contender: Mapping[str, Any]
+    """The protocol and scheduler that were asked for, if any."""
+    setting: Mapping[str, Any]
+    plan: Plan
+
+
+@dataclass(frozen=True)
 class Comparison:
     scenario: Scenario
     cells: list[Cell]
     seeds: range
+    names: ShortNames
 
     @classmethod
     def of(
@@ -70,46 +79,50 @@ class Comparison:
                 raise InputError(f"{key}: list one or more values, each only once.")
         if not 1 <= seeds * math.prod(len(values) or 1 for values in axes.values()) <= MAX_RUNS:
             raise InputError(f"a comparison has from 1 to {MAX_RUNS:,} runs. Change the values or the seeds.")
-        cells = []
+        variants = []
         for *values, protocol, scheduler in product(
             *vary.values(), protocols or [None], schedulers or [None]
         ):
             setting = dict(zip(vary, values, strict=True))
-            plan = _variant(scenario, {"protocol": protocol, "scheduler": scheduler}, setting).plan()
-            names = protocol or plan.topology.protocol.name, scheduler or plan.topology.scheduler.name
-            cells.append(
-                Cell(
-                    label_of(names[0]),
-                    label_of(names[1]),
-                    {k: label_of(v) for k, v in setting.items()},
-                    plan,
-                    {},
-                )
-            )
-        first_seed = cells[0].plan.topology.seed
-        return cls(scenario, cells, range(first_seed, first_seed + seeds))
+            contender = {"protocol": protocol, "scheduler": scheduler}
+            variants.append(_Variant(contender, setting, _changed(scenario, contender, setting).plan()))
+        _check_schedulers(variants)
+        _check_all_differ(variants)
+        for key in (key for key, values in vary.items() if len(values) == 1):
+            _check_takes_hold(scenario, variants[0], key)
+        names = ShortNames(file for each in variants for file in each.plan.files)
+        first_seed = variants[0].plan.topology.seed
+        cells = [_cell(each, names) for each in variants]
+        return cls(scenario, cells, range(first_seed, first_seed + seeds), names)
 
     def run(self, runner: Runner, folder: Path | None, on_progress: Callable[[int, int], None]) -> int:
-        """A finished run is kept in `folder` under a hash of all its inputs. Returns how many were there."""
-        if folder:
-            prepare(folder / "runs")
-        total, waiting = len(self.cells) * len(self.seeds), []
+        """A finished run is kept in `folder` until any of its inputs changes. Returns how many were there."""
+        kept = KeptRuns(folder / "runs") if folder else None
+        total = len(self.cells) * len(self.seeds)
+        waiting: list[tuple[Cell, int, Brief]] = []
         for cell in self.cells:
-            brief = cell.plan.brief()
+            choices = cell.plan.topology.choices()
+            brief: Brief = cell.plan.brief() | {"foreign": not all(choice.built_in for choice in choices)}
             for seed in self.seeds:
                 seeded = brief | {"topology": brief["topology"] | {"seed": seed}}
-                path = folder and folder / "runs" / f"{_fingerprint(cell.plan, seeded)}.json"
-                cell.outcomes[seed] = Outcome(result=_kept(path))
+                cell.outcomes[seed] = (kept and kept.find(seeded)) or Outcome()
                 if cell.outcomes[seed].result is None:
-                    waiting.append((cell, seed, seeded, path))
+                    waiting.append((cell, seed, seeded))
         reused = total - len(waiting)
         on_progress(reused, total)
-        for done, (index, outcome) in enumerate(runner([brief for _, _, brief, _ in waiting]), reused + 1):
-            cell, seed, _, path = waiting[index]
-            cell.outcomes[seed] = Outcome(result=outcome.result, error=outcome.error)
-            if path and outcome.result and not outcome.error:
-                write_whole(path, outcome.result.model_dump_json(indent=2).encode())
-            on_progress(done, total)
+        with closing(runner([brief for _, _, brief in waiting])) as finished:
+            for done, (index, outcome) in enumerate(finished, reused + 1):
+                cell, seed, brief = waiting[index]
+                cell.outcomes[seed] = outcome = Outcome(
+                    result=outcome.result,
+                    error=outcome.error and self.names.within(outcome.error),
+                    notes=list(map(self.names.within, outcome.notes)),
+                    inputs=outcome.inputs,
+                )
+                if kept:
+                    kept.keep(brief, outcome)
+                on_progress(done, total)
+        self._note_changed_files()
         return reused
 
     @property
@@ -121,8 +134,58 @@ class Comparison:
             if each.error
         ]
 
+    @property
+    def problems(self) -> list[str]:
+        """Why runs that reached their end are not valid."""
+        return self._told(
+            (cell, seed, problem)
+            for cell in self.cells
+            for seed, result in cell.results.items()
+            for problem in result.problems
+        )
 
-def _variant(scenario: Scenario, contender: Mapping[str, Any], setting: Mapping[str, Any]) -> Scenario:
+    def notes(self) -> list[str]:
+        """Those of the plans, and of the runs so far."""
+        found: list[tuple[Cell, int, str]] = []
+        for cell in self.cells:
+            of_plan = [*notes(cell.plan), *sim_warnings(cell.plan)]
+            for key in cell.setting:
+                if keys := list(overruled_by(key, cell.plan)):
+                    of_plan.append(f"--vary {key} leaves {listed(keys)} as the file has it.")
+            found += [(cell, seed, self.names.within(note)) for note in of_plan for seed in self.seeds]
+            for seed, outcome in cell.outcomes.items():
+                of_run = [*outcome.notes, *(outcome.result.notes if outcome.result else ())]
+                found += [(cell, seed, note) for note in of_run]
+        return self._told(found)
+
+    def _told(self, found: Iterable[tuple[Cell, int, str]]) -> list[str]:
+        """Each text once, after the runs that it is about, unless that is all of them."""
+        runs: dict[str, dict[str, set[int]]] = {}
+        for cell, seed, text in found:
+            runs.setdefault(text, {}).setdefault(cell.label, set()).add(seed)
+        told = []
+        for text, by_cell in runs.items():
+            labels = [
+                label
+                if len(seeds) == len(self.seeds)
+                else f"{label} seed {', '.join(map(str, sorted(seeds)))}"
+                for label, seeds in by_cell.items()
+            ]
+            everywhere = labels == [cell.label for cell in self.cells]
+            told.append(text if everywhere else f"{'; '.join(labels)}: {text}")
+        return told
+
+    def _note_changed_files(self) -> None:
+        now = cache(state_of)
+        for outcome in (each for cell in self.cells for each in cell.outcomes.values()):
+            outcome.notes += [
+                f"{Path(name).name} changed after it was read, so these figures are not of its present content."
+                for kind, name, state in outcome.inputs or ()
+                if kind == "content" and not name.startswith(("/proc/", "/sys/")) and now(kind, name) != state
+            ]
+
+
+def _changed(scenario: Scenario, contender: Mapping[str, Any], setting: Mapping[str, Any]) -> Scenario:
     """A contender has the last word on what its label says, and takes its other options from the scenario."""
     chosen = {
         key: Override(key, each, f"--{key} {label_of(each)}") for key, each in contender.items() if each
@@ -141,29 +204,59 @@ def _variant(scenario: Scenario, contender: Mapping[str, Any], setting: Mapping[
     return replace(scenario, overrides=tuple(overrides))
 
 
+def _check_schedulers(variants: list[_Variant]) -> None:
+    for each in variants:
+        if (scheduler := each.contender["scheduler"]) and (keys := other_schedulers(each.plan)):
+            raise InputError(
+                f"--scheduler {label_of(scheduler)} is overruled by {listed(keys)}. Remove that, as "
+                f"--set {keys[0]}=null does, or change only the other routers with --vary scheduler.name=A,B."
+            )
+
+
+def _check_all_differ(variants: list[_Variant]) -> None:
+    seen: dict[bytes, _Variant] = {}
+    for each in variants:
+        if (twin := seen.setdefault(essence(each.plan), each)) is each:
+            continue
+        for key, value in each.setting.items():
+            if value != twin.setting[key]:
+                values = f"{label_of(twin.setting[key])} and {label_of(value)}"
+                cause = why_no_effect(key, each.plan)
+                raise InputError(f"--vary {key} has no effect: {values} give the same run, as {cause}.")
+        kind = next(kind for kind in each.contender if each.contender[kind] != twin.contender[kind])
+        raise InputError(
+            f"--{kind} {label_of(each.contender[kind])} has no effect: with the defaults and the file's "
+            f"options, it is the same as {label_of(twin.contender[kind])}. Keep one, or give it other options."
+        )
+
+
+def _check_takes_hold(scenario: Scenario, variant: _Variant, key: str) -> None:
+    """A key with one value has no other row to differ from, so it is set against the file."""
+    others = {other: value for other, value in variant.setting.items() if other != key}
+    without = None
+    with suppress(InputError):  # the file may be incomplete without it
+        without = _changed(scenario, variant.contender, others).plan()
+    if not without or essence(without) != essence(variant.plan):
+        return
+    is_default = key.startswith(("defaults.", "scheduler."))
+    if is_default and without.topology.written() != variant.plan.topology.written():
+        raise InputError(f"--vary {key} has no effect, as {why_no_effect(key, variant.plan)}.")
+
+
+def _cell(variant: _Variant, names: ShortNames) -> Cell:
+    asked, plan = variant.contender, variant.plan
+    in_use = "+".join(dict.fromkeys(router.scheduler.name for router in plan.routers))
+    return Cell(
+        names.within(label_of(asked["protocol"] or plan.topology.protocol.name)),
+        names.within(label_of(asked["scheduler"] or in_use)),
+        {key: names.within(label_of(value)) for key, value in variant.setting.items()},
+        plan,
+    )
+
+
 def label_of(value: Any) -> str:
     if isinstance(value, dict):
         return " ".join(
             label_of(each) if key == "name" else f"{key}={label_of(each)}" for key, each in value.items()
         )
     return f"[{', '.join(map(label_of, value))}]" if isinstance(value, list) else str(value)
-
-
-def _kept(path: Path | None) -> Result | None:
-    if path:
-        with suppress(OSError, ValueError):
-            return Result.model_validate_json(path.read_bytes())
-    return None
-
-
-def _fingerprint(plan: Plan, brief: Brief) -> str:
-    installed = [choice.cls for choice in plan.topology.choices() if not choice.plug_in]
-    folders = {Path(__file__).parents[1], *(Path(inspect.getfile(cls)).parent for cls in installed)}
-    return sha256(msgpack.packb([brief, versions(), sorted(map(_code_in, folders))])).hexdigest()[:24]
-
-
-@cache
-def _code_in(folder: Path) -> bytes:
-    """People edit a protocol and compare again, with no new version number."""
-    files = folder.rglob("*.py") if (folder / "__init__.py").exists() else folder.glob("*.py")
-    return sha256(b"".join(path.read_bytes() for path in sorted(files))).digest()

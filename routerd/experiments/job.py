@@ -1,16 +1,23 @@
 """One run in a process of its own, so that nothing a run leaves behind can touch the next."""
 
+import logging
 import os
 import sys
+import warnings
+from pathlib import Path
 from typing import Any
 
 import msgpack
 from pydantic import BaseModel
 
+from routerd.experiments.inputs import Kind, Watch
 from routerd.observe.result import Result
 from routerd.observe.totals import summed
 from routerd.runtime.sim import Simulation
+from routerd.topology.describe import notes
 from routerd.topology.plan import Plan
+
+_MOST_WARNINGS = 20
 
 
 class Outcome(BaseModel):
@@ -20,17 +27,49 @@ class Outcome(BaseModel):
     delays: list[tuple[int, float]] = []
     """The delay distribution, in buckets that are 0.5% wide: how many packets, and their mean in milliseconds."""
     error: str | None = None
+    notes: list[str] = []
+    """Those of the plan under this seed, and Python's warnings. The result has more."""
+    inputs: list[tuple[Kind, str, str]] | None = []
+    """What foreign code read, with the state of each. None if that is not known."""
+
+
+class _Warnings(logging.Handler):
+    """Those of `warnings` and `logging`, which nobody would see in this process."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.texts: dict[str, None] = {}
+        logging.getLogger().addHandler(self)
+        warnings.showwarning = lambda message, category, filename, lineno, file=None, line=None: self._add(
+            filename, lineno, f"{category.__name__}: {message}"
+        )
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._add(record.pathname, record.lineno, record.getMessage())
+
+    def _add(self, file: str, line: int, text: str) -> None:
+        told = f"{Path(file).name}:{line}: {text}".encode(errors="replace").decode()
+        if told not in self.texts:
+            self.texts[told if len(self.texts) < _MOST_WARNINGS else "Further warnings are left out."] = None
 
 
 def run_job(brief: dict[str, Any]) -> Outcome:
-    parent = os.getppid()
+    parent, warned = os.getppid(), _Warnings()
+    watch = Watch() if brief.get("foreign") else None
     simulation = Simulation(Plan.from_brief(brief))
     result = simulation.run(lambda _: os.getppid() == parent)
     timeline = simulation.ledger.timeline
     rows = [timeline.row(second) for second in range(len(timeline))]
     measured = summed(counts for (_, after_warmup), counts in simulation.ledger.flows.items() if after_warmup)
     delays = [(number, time / number / 1e6) for _, (number, time) in sorted(measured.delays.items())]
-    return Outcome(result=result, timeline=rows, delays=delays, error=result.failure)
+    return Outcome(
+        result=result,
+        timeline=rows,
+        delays=delays,
+        error=result.failure,
+        notes=[*notes(simulation.plan), *warned.texts],
+        inputs=watch.inputs() if watch else [],
+    )
 
 
 if __name__ == "__main__":

@@ -30,6 +30,9 @@ class Compared:
     results: list[Result | None]
     """In the order of `runs`; None for a run that failed."""
     failures: list[str]
+    problems: list[str]
+    """Why runs are not valid. Their delays are left out of `runs` and `summary`."""
+    notes: list[str]
 
 
 def load(file: str | Path, **changes: Any) -> Scenario:
@@ -74,9 +77,10 @@ def compare(
     comparison = Comparison.of(scenario, protocols, schedulers, vary or {}, seeds)
     folder = None if out is None else Path(out)
     comparison.run(partial(run_here, jobs=jobs), folder, lambda done, total: None)
+    tables = Tables(comparison)
     if folder:
         call = f"routerd.compare({scenario}, {protocols=}, {schedulers=}, {vary=}, {seeds=})"
-        write_all(folder, report.files(comparison, call), report.CHART_FILES)
-    tables = Tables(comparison)
+        write_all(folder, report.files(comparison, tables, call), report.CHART_FILES)
     results = [cell.results.get(seed) for cell in comparison.cells for seed in comparison.seeds]
-    return Compared(tables.runs(), tables.summary(), results, comparison.failures)
+    told = comparison.failures, comparison.problems, comparison.notes()
+    return Compared(tables.runs(), tables.summary(), results, *told)

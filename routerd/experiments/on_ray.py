@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import suppress
 from select import select
 
@@ -19,7 +19,7 @@ from routerd.runtime.launchers.ray_session import JOIN_PATIENCE, ray_session
 
 def run_on_ray(
     briefs: Sequence[Brief], address: str | None, jobs: int | None
-) -> Iterator[tuple[int, Outcome]]:
+) -> Generator[tuple[int, Outcome], None, None]:
     if not briefs:
         return
     pipe, environment = subprocess.PIPE, os.environ | ONE_THREAD
@@ -28,7 +28,7 @@ def run_on_ray(
     ) as helper:
         assert helper.stdin and helper.stdout
         with suppress(BrokenPipeError), os.fdopen(helper.stdin.fileno(), "wb", closefd=False) as orders:
-            orders.write(msgpack.packb({"address": address, "jobs": jobs, "briefs": briefs}))
+            orders.write(msgpack.packb({"address": address, "jobs": jobs, **_without_repeats(briefs)}))
         try:
             if address and not select([helper.stdout], [], [], JOIN_PATIENCE)[0]:
                 helper.kill()
@@ -39,15 +39,28 @@ def run_on_ray(
                     raise RunError(content)
                 if kind == "done":
                     done += 1
-                    yield content[0], Outcome.model_validate_json(content[1])
+                    outcome = Outcome.model_validate_json(content[1])
+                    if address and outcome.inputs:  # another machine's files cannot be checked from here
+                        outcome.inputs = None
+                    yield content[0], outcome
         finally:
             helper.stdin.close()
     if done < len(briefs):
         raise RunError("Ray ended before all runs had. Run the same command again to go on.")
 
 
-def _task(brief: Brief) -> str:
-    return run_job(brief).model_dump_json()
+def _without_repeats(briefs: Sequence[Brief]) -> dict[str, object]:
+    """A model's weights are sent once, and not for each run."""
+    numbers: dict[tuple[object, ...], int] = {}
+    light: list[tuple[Brief, list[int]]] = [
+        (brief | {"files": []}, [numbers.setdefault(file, len(numbers)) for file in brief["files"]])
+        for brief in briefs
+    ]
+    return {"briefs": light, "files": list(numbers)}
+
+
+def _task(brief: Brief, *files: object) -> str:
+    return run_job(brief | {"files": files}).model_dump_json()
 
 
 def main() -> None:
@@ -57,7 +70,11 @@ def main() -> None:
     ):
         orders.reply("ready", {})
         task = ray.remote(max_calls=1, max_retries=1)(_task)  # a fresh process for each, as without Ray
-        waiting = {task.remote(brief): index for index, brief in enumerate(settings["briefs"])}
+        files = [ray.put(file) for file in settings["files"]]
+        waiting = {
+            task.remote(brief, *(files[number] for number in numbers)): index
+            for index, (brief, numbers) in enumerate(settings["briefs"])
+        }
         while waiting and not select([0], [], [], 0)[0]:  # the input ends when compare does
             for finished in ray.wait(list(waiting), timeout=0.5)[0]:
                 try:

@@ -4,7 +4,8 @@ import csv
 import io
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -28,25 +29,40 @@ def write_all(folder: Path, files: Mapping[str, bytes], pattern: str) -> Path | 
     If they would change, the old ones are first moved aside. Returns where to.
     """
     aside = None
-    try:
+    with _drafted(folder, files):
         there = [path for path in folder.iterdir() if path.name in files or re.fullmatch(pattern, path.name)]
         if any(path.read_bytes() != files.get(path.name) for path in there):
             aside = next(path for n in count(1) if not (path := folder / f"earlier-{n}").exists())
             aside.mkdir()
             for path in there:
                 path.rename(aside / path.name)
-        for name, content in files.items():
-            write_whole(folder / name, content)
-    except OSError as error:
-        raise RunError(f"cannot save {error.filename}: {error.strerror}.") from None
     return aside
 
 
 def write_whole(path: Path, content: bytes) -> None:
     """Whenever the process is killed, the file is complete or absent."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    draft.write_bytes(content)
-    draft.replace(path)
+    with _drafted(path.parent, {path.name: content}):
+        pass
+
+
+@contextmanager
+def _drafted(folder: Path, files: Mapping[str, bytes]) -> Iterator[None]:
+    """The files take their names after the block, and only if there was room for them all."""
+    drafts = {name: folder / f".{name}.{os.getpid()}" for name in files}
+    try:
+        for name, draft in drafts.items():
+            draft.write_bytes(files[name])
+        yield
+        for name, draft in drafts.items():
+            draft.replace(folder / name)
+    except OSError as error:
+        raise RunError(
+            f"cannot save in {folder}: {error.strerror}. Mend that, and run the same command again."
+        ) from None
+    finally:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
 
 
 def chart_files(charts: Iterable[Chart], prefix: str = "") -> dict[str, bytes]:

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any
 
@@ -13,11 +13,11 @@ from routerd.experiments.job import Outcome
 from routerd.runtime.launchers import ONE_THREAD
 
 Brief = dict[str, Any]
-Runner = Callable[[Sequence[Brief]], Iterator[tuple[int, Outcome]]]
+Runner = Callable[[Sequence[Brief]], Generator[tuple[int, Outcome], None, None]]
 """Yields each job's index and outcome, as they finish."""
 
 
-def run_here(briefs: Sequence[Brief], jobs: int | None = None) -> Iterator[tuple[int, Outcome]]:
+def run_here(briefs: Sequence[Brief], jobs: int | None = None) -> Generator[tuple[int, Outcome], None, None]:
     running: set[subprocess.Popen[bytes]] = set()
     threads = ThreadPoolExecutor(jobs or os.cpu_count())
     try:

@@ -25,22 +25,31 @@ def method(comparison: Comparison) -> str:
     )
 
 
-def files(comparison: Comparison, command: str) -> dict[str, bytes]:
-    tables, topology = Tables(comparison), comparison.cells[0].plan.topology
+def files(comparison: Comparison, tables: Tables, command: str) -> dict[str, bytes]:
+    topology = comparison.cells[0].plan.topology
     drawn = list(charts(tables))
     page = Page(f"{topology.name}: {', '.join(dict.fromkeys(map(tables.contender, tables.cells)))}")
     page.paragraph(f"{method(comparison)} Delay is that of delivered packets, so read it beside delivery.")
     if comparison.failures:
         page.heading("Runs that failed, and are left out")
         page.code("\n\n".join(comparison.failures))
+    for heading, texts in (
+        ("Runs that are not valid, whose delays are left out", comparison.problems),
+        ("Notes", comparison.notes()),
+    ):
+        if texts:
+            page.heading(heading)
+            page.code("\n".join(texts))
     for chart in drawn:
         page.chart(chart)
     for title, *table in tables.texts():
         page.heading(title)
         page.table(*table)  # type: ignore[arg-type]
+    for remark in tables.remarks():
+        page.paragraph(remark)
     page.heading("How it was made")
-    page.code(f"{command}\n{versions()}")
-    page.code(to_yaml(topology.written()), folded_under="The topology of the first run")
+    page.code(f"{comparison.names.within(command)}\n{versions()}")
+    page.code(to_yaml(topology.written(comparison.names.of)), folded_under="The topology of the first run")
     return {
         "report.html": page.html(),
         "results.csv": to_csv(tables.runs()),

@@ -1,0 +1,105 @@
+"""Whether a change to a topology changes what is run."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from hashlib import sha256
+from typing import Any
+
+from routerd.topology.choices import Choice
+from routerd.topology.plan import Plan
+
+# The plan holds these in resolved form, or a run in virtual time does not read them.
+_LEFT_OUT = (
+    "name",
+    "defaults",
+    "routers",
+    "links",
+    "scheduler",
+    "classes",
+    "traffic",
+    "events",
+    "hosts",
+    "warmup",
+)
+
+
+def essence(plan: Plan) -> bytes:
+    """Equal for two plans that run alike, however they were written."""
+    topology, end = plan.topology, plan.topology.duration or float("inf")
+    written = topology.written(lambda file: str(file.path))
+    routers = [
+        replace(
+            router,
+            position=router.position if plan.radio else None,
+            forward_own=router.forward_own or not router.forward_limit,
+            scheduler=_identity(router.scheduler),
+        )
+        for router in plan.routers
+    ]
+    flows = [
+        replace(
+            flow,
+            traffic=flow.traffic.model_copy(
+                update={"rate": None, "load": None, "stop": min(flow.traffic.stop or end, end)}
+            ),
+        )
+        for flow in plan.flows
+        if flow.traffic.start < end
+    ]
+    events = [event for event in topology.events if event.at < end]
+    rest = {key: value for key, value in written.items() if key not in _LEFT_OUT}
+    return sha256(
+        ascii([routers, plan.links, plan.classes, flows, events, plan.warmup, rest]).encode()
+    ).digest()
+
+
+def why_no_effect(key: str, plan: Plan) -> str:
+    topology, steps = plan.topology, key.split(".")
+    if overruling := list(overruled_by(key, plan)):
+        return f"it is overruled by {listed(overruling)}"
+    if steps[0] == "scheduler" and topology.defaults.router.scheduler:
+        return "it is overruled by defaults.router.scheduler"
+    if steps[-1] in ("forward_queue", "forward_own") and not all(each.forward_limit for each in plan.routers):
+        return "it counts only at a router that has a forward_rate"
+    if steps[0] in ("events", "traffic") and any(
+        time >= (topology.duration or 0)
+        for time in (*(e.at for e in topology.events), *(t.stop or t.start for t in topology.traffic))
+    ):
+        return "the run ends first"
+    if steps[0] in ("name", "hosts") or steps[0].startswith("x-") or {"position", "dscp"} & set(steps):
+        return "a run of this network in virtual time does not use it"
+    return "the values mean the same, or another --vary replaces them"
+
+
+def overruled_by(key: str, plan: Plan) -> Iterator[str]:
+    """The keys of single links and routers that take the place of this default."""
+    topology = plan.topology
+    match key.split("."):
+        case ["defaults", "link", field, *_]:
+            for index, link in enumerate(topology.links):
+                if getattr(link, field, None) is not None:
+                    yield f"links.{index}.{field}"
+        case ["defaults", "router", field, *_] | ["scheduler" as field, *_]:
+            for name, router in topology.routers.items():
+                if getattr(router, field, None) is not None:
+                    yield f"routers.{name}.{field}"
+
+
+def other_schedulers(plan: Plan) -> list[str]:
+    """The keys that give a router another scheduler than the topology's `scheduler`."""
+    topology = plan.topology
+    keys = (
+        f"routers.{router.name}" if topology.routers[router.name].scheduler else "defaults.router"
+        for router in plan.routers
+        if _identity(router.scheduler) != _identity(topology.scheduler)
+    )
+    return [f"{key}.scheduler" for key in dict.fromkeys(keys)]
+
+
+def listed(keys: list[str]) -> str:
+    return ", ".join(keys[:3]) + (f" and {len(keys) - 3:,} more" if len(keys) > 3 else "")
+
+
+def _identity(choice: Choice) -> Any:
+    options = choice.options.model_dump(mode="json", context=lambda file: str(file.path))
+    return choice.label, choice.plug_in and choice.plug_in.path, options
