@@ -1,5 +1,6 @@
 """The finished runs of a comparison, kept so that it can resume."""
 
+import json
 import os
 import sys
 from collections.abc import Iterable
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import msgpack
 
-from routerd.experiments.inputs import Input, state_of
+from routerd.experiments.inputs import state_of
 from routerd.experiments.job import Outcome
 from routerd.experiments.output import prepare, write_whole
 from routerd.experiments.page import versions
@@ -21,8 +22,8 @@ class _Record(Result):
     """A result, with what it takes to tell whether it still holds."""
 
     plan_notes: list[str]
-    inputs: list[Input]
-    """Paths start from the plug-in's folder, so that they do not tell where that is."""
+    inputs: str | None
+    """The file that lists what it read. Runs share it, as a library's modules make it long."""
     inputs_hash: str
 
 
@@ -39,12 +40,13 @@ class KeptRuns:
     def find(self, brief: Brief) -> Outcome | None:
         try:
             record = _Record.model_validate_json(self._path(brief).read_bytes())
+            inputs = json.loads((self._folder / record.inputs).read_bytes()) if record.inputs else []
         except (OSError, ValueError):
             return None
         home = _home(brief)
         states = (
             self._state_of(kind, name if kind == "variable" else os.path.normpath(home / name))
-            for kind, name in record.inputs
+            for kind, name in inputs
         )
         if _hash(states) != record.inputs_hash:
             return None
@@ -53,14 +55,20 @@ class KeptRuns:
     def keep(self, brief: Brief, outcome: Outcome) -> None:
         if not outcome.result or outcome.error or outcome.inputs is None:
             return
-        home = _home(brief)
+        # Paths start from the plug-in's folder, so that they do not tell where that is.
+        home, listing = _home(brief), None
+        if outcome.inputs:
+            names = [
+                (kind, name if kind == "variable" else os.path.relpath(name, home))
+                for kind, name, _ in outcome.inputs
+            ]
+            content = json.dumps(names).encode()
+            listing = f"{sha256(content).hexdigest()[:24]}.inputs"
+            write_whole(self._folder / listing, content)
         record = _Record(
             **dict(outcome.result),
             plan_notes=outcome.notes,
-            inputs=[
-                (kind, name if kind == "variable" else os.path.relpath(name, home))
-                for kind, name, _ in outcome.inputs
-            ],
+            inputs=listing,
             inputs_hash=_hash(state for *_, state in outcome.inputs),
         )
         write_whole(self._path(brief), record.model_dump_json(indent=2).encode())
