@@ -66,12 +66,13 @@ def list_all(json: Json = False) -> None:
             shared = [key for key, option in options.items() if explained.get(key) == option]
             for key, option in options.items():
                 if key not in shared:
-                    setting = f"{key}: {option['default']}"
+                    setting = f"{key}: {option['default']}{'*' if option['follows_link'] else ''}"
                     print(f"{'':<18}{setting:<24}{option['about']}")
             if shared:
                 print(f"{'':<18}and, as above: {', '.join(shared)}")
             explained |= options
         print()
+    print("* Longer on slow links, unless you set it.")
 
 
 @commands.command()
@@ -113,10 +114,17 @@ def schema() -> None:
 
 
 def _entry(cls: Any) -> dict[str, Any]:
+    from routerd.timing import link_timers
+
     fields = cls.Options.model_fields
-    defaults = cls.Options.model_construct().model_dump(mode="json")
+    defaults = cls.Options.model_construct(set(fields)).model_dump(mode="json")
+    timers = link_timers(cls.Options)
     options = {
-        key: {"default": defaults.get(key), "about": " ".join((field.description or "").split())}
+        key: {
+            "default": defaults.get(key),
+            "follows_link": key in timers,
+            "about": " ".join((field.description or "").split()),
+        }
         for key, field in fields.items()
     }
     return {"about": inspect.cleandoc(cls.__doc__ or "").partition("\n")[0], "options": options}

@@ -13,15 +13,17 @@ from routerd.algorithms.entropy import entropy
 from routerd.algorithms.trip_times import TripTimes, squash
 from routerd.api import BadMessage, Context, Interval, Packet, Route, RouterId, microseconds
 from routerd.protocols.parts import trails
+from routerd.protocols.parts.budget import EXPLORING_SHARE, Budget
 from routerd.protocols.parts.delay_learner import DelayLearner
 from routerd.protocols.parts.neighbours import HelloOptions
 from routerd.protocols.parts.trails import LONGEST_TRAIL, Step, Trail
+from routerd.timing import FOLLOWS_LINK, SlowedTimer, fastest_rate, memory
 
 _LEAST_PHEROMONE = 1e-4
 
 
 class AntNetOptions(HelloOptions):
-    ant_interval: Interval = 0.1
+    ant_interval: Annotated[Interval, FOLLOWS_LINK] = 0.1
     """Time between the ants of a router that has traffic of its own."""
     learning_rate: float = Field(0.3, ge=0, le=1)
     """How far the best possible trip moves a probability towards 1."""
@@ -29,7 +31,7 @@ class AntNetOptions(HelloOptions):
     """How much an ant heeds short queues beside the table. This is also what makes it explore."""
     squash: float = Field(10.0, ge=0, le=100)
     """The higher, the less a middling trip counts beside a good one."""
-    window: Interval = 5.0
+    window: Annotated[Interval, FOLLOWS_LINK] = 5.0
     """A trip is compared with the best one of this long a past."""
     data_exponent: float = Field(1.2, ge=0, le=50)
     """Data follows the probabilities raised to this power."""
@@ -61,6 +63,8 @@ class AntNet(DelayLearner):
         self._trips: dict[int, TripTimes] = {}
         self._demand: Counter[int] = Counter()
         """Bytes that started here since the last ant, by destination."""
+        self._launches = SlowedTimer(options, "ant_interval", trails.bytes_on_each_link(router))
+        self._budget = Budget(router, self.neighbours, EXPLORING_SHARE)
         self._last_weights = [1.0]
         router.gauge(
             "route_entropy", "In bits: how evenly traffic is split.", lambda: entropy(self._last_weights)
@@ -107,7 +111,7 @@ class AntNet(DelayLearner):
         return self.router.random.choices(list(weights), list(weights.values()))[0]
 
     def _launch(self) -> None:
-        if self._demand:
+        if self._demand and self._launches.is_due(self.router.now, fastest_rate(self.router)):
             self._send_on(self._draw(dict(self._demand)), (), 0)
             self._demand.clear()
 
@@ -141,7 +145,7 @@ class AntNet(DelayLearner):
             weights[peer] = table[peer] + self.options.queue_weight * emptiness
         next_hop = self._draw(weights)
         step = Step(self.router.id, microseconds(self.router.forward_wait + self.hop_time(next_hop)))
-        self.router.send(next_hop, ForwardAnt(destination, (*trail, step), age + 1), with_data=True)
+        self._budget.send(next_hop, ForwardAnt(destination, (*trail, step), age + 1), with_data=True)
 
     def _on_backward_ant(self, neighbour: int, ant: BackwardAnt) -> None:
         path = (*trails.routers_of(ant.trail), ant.destination)
@@ -161,7 +165,7 @@ class AntNet(DelayLearner):
     def _reinforce(self, destination: int, neighbour: int, trip: float) -> None:
         table = self._pheromone[destination] = self._table(destination)
         if destination not in self._trips:
-            self._trips[destination] = TripTimes(self.options.window)
+            self._trips[destination] = TripTimes(memory(self.options, "window", fastest_rate(self.router)))
         trips = self._trips[destination]
         self.note_error(trip - trips.mean)
         trips.add(trip, self.router.now)

@@ -13,11 +13,15 @@ from pydantic import Field
 from routerd.algorithms.random_neural_network import Chooser
 from routerd.api import HOLD, Context, Interval, Microseconds, Packet, Route, RouterId, Share, microseconds
 from routerd.protocols.parts import trails
+from routerd.protocols.parts.budget import ANSWER_SHARE, EXPLORING_SHARE, Budget
 from routerd.protocols.parts.delay_learner import DelayLearner
 from routerd.protocols.parts.neighbours import HelloOptions
 from routerd.protocols.parts.trails import LONGEST_TRAIL, Step, Trail
+from routerd.timing import FOLLOWS_LINK, spacing, unset_timers
 
 _SHORTEST = 1e-6
+_SHORT_DELAY = 0.05
+_SEARCHES_WAITED_FOR = 10
 
 Path = Annotated[tuple[RouterId, ...], Field(min_length=2, max_length=LONGEST_TRAIL + 1)]
 
@@ -31,9 +35,9 @@ class CpnOptions(HelloOptions):
     """The most that one acknowledgement adds to a weight. A neuron's weights sum to 1."""
     memory: float = Field(0.8, ge=0, lt=1)
     """The weight of the past in the threshold that tells a reward from a punishment."""
-    path_life: Interval = 1.0
+    path_life: Annotated[Interval, FOLLOWS_LINK] = 1.0
     """A path with no acknowledgement for this long gives way to any other. Data waits this long for a first."""
-    retry: Interval = 0.1
+    retry: Annotated[Interval, FOLLOWS_LINK] = 0.1
     """Time between smart packets while data has no acknowledged path."""
 
 
@@ -82,6 +86,8 @@ class Cpn(DelayLearner):
         self._choosers: dict[int, Chooser] = {}
         """By destination, with a neuron for each port."""
         self._flows: dict[int, _Flow] = {}
+        self._exploring = Budget(router, self.neighbours, EXPLORING_SHARE)
+        self._answers = Budget(router, self.neighbours, ANSWER_SHARE)
         router.listen(SmartPacket, self._on_smart_packet)
         router.listen(SmartAck, self._on_smart_ack)
         router.listen(DumbAck, self._on_dumb_ack)
@@ -107,7 +113,7 @@ class Cpn(DelayLearner):
             return
         path, elapsed = packet.header
         if packet.destination == self.router.id:
-            self.router.send(previous, DumbAck(path, elapsed))
+            self._answers.send(previous, DumbAck(path, elapsed))
         elif wait := self.router.forward_wait:
             packet.set_header(DumbHeader(path, microseconds(elapsed / 1e6 + wait)))
 
@@ -133,17 +139,30 @@ class Cpn(DelayLearner):
         flow = self._flows.setdefault(packet.destination, _Flow())
         if not flow.path:
             flow.held.append(packet)
-            self.router.after(self.options.path_life, partial(self._give_up, flow, packet))
+            patience = self._timer("path_life", _SEARCHES_WAITED_FOR * self.router.network_size**0.5)
+            self.router.after(patience, partial(self._give_up, flow, packet))
         elif self.router.random.random() < self.options.smart:
             self._send_smart(packet.destination, ())
         if self.router.now >= flow.trusted_until and not flow.searching:
             self._search(packet.destination, flow)
         return flow.path
 
+    def _timer(self, name: str, hops: float) -> float:
+        """A timer that waits for an answer grows by what slow or long links add to a round trip of `hops`."""
+        usual: float = getattr(self.options, name)
+        if name not in unset_timers(self.options):
+            return usual
+        rate, up, mtu = self.neighbours.rate, self.neighbours.up, self.router.mtu
+        added = (
+            spacing(rate(peer), mtu, 1) + max(up.get(peer, 0) - _SHORT_DELAY, 0) for peer in self._neurons
+        )
+        return usual + 2 * hops * max(added, default=0)
+
     def _search(self, destination: int, flow: _Flow) -> None:
         flow.searching = True
         self._send_smart(destination, ())
-        self.router.after(self.options.retry, partial(self._search_again, destination, flow))
+        retry = self._timer("retry", self.router.network_size**0.5)
+        self.router.after(retry, partial(self._search_again, destination, flow))
 
     def _search_again(self, destination: int, flow: _Flow) -> None:
         flow.searching = False
@@ -173,7 +192,7 @@ class Cpn(DelayLearner):
         # At the source, the wait for `forward_rate` is over before a path is chosen.
         wait = self.router.forward_wait if trail else 0.0
         step = Step(self.router.id, microseconds(wait + self.hop_time(next_hop)))
-        self.router.send(next_hop, SmartPacket(destination, (*trail, step)), with_data=True)
+        self._exploring.send(next_hop, SmartPacket(destination, (*trail, step)), with_data=True)
 
     def _on_smart_packet(self, neighbour: int, smart: SmartPacket) -> None:
         trails.check_outward(smart.trail, smart.destination, neighbour)
@@ -205,14 +224,15 @@ class Cpn(DelayLearner):
         if place == 0:
             self._consider(path, delay)
         elif path[place - 1] in self.neighbours.up:
-            self.router.send(path[place - 1], ack)
+            (self._answers if isinstance(ack, DumbAck) else self.router).send(path[place - 1], ack)
 
     def _consider(self, path: tuple[int, ...], delay: float) -> None:
         flow, now = self._flows.get(path[-1]), self.router.now
         if flow is None or path[1] not in self.neighbours.up:
             return
         if path == flow.path or delay < flow.delay or now >= flow.trusted_until:
-            flow.path, flow.delay, flow.trusted_until = path, delay, now + self.options.path_life
+            flow.path, flow.delay = path, delay
+            flow.trusted_until = now + self._timer("path_life", len(path) - 1)
             self.note_favourite(path[-1], path)
             held, flow.held = flow.held, []
             for packet in held:

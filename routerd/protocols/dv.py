@@ -1,21 +1,26 @@
 """Distance vectors, after RIP (RFC 2453). docs/learners.md lists the departures."""
 
+from functools import partial
 from itertools import islice
+from math import inf
 from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
 from routerd.api import BadMessage, Context, Duration, Interval, Packet, Route, RouterId
 from routerd.protocols.parts.neighbours import HelloOptions, HelloProtocol
+from routerd.timing import FOLLOWS_LINK, SlowedTimer, spacing, unset_timers
 
 _ENTRIES_A_MESSAGE = 100
 _HIGHEST_COST = 1e18
+_MESSAGE_BYTES, _ENTRY_BYTES = 33, 6
+_TRIGGERED_SHARE = 0.5  # of a slow link, while routes change
 
 
 class DvOptions(HelloOptions):
-    update: Interval = 2.0
+    update: Annotated[Interval, FOLLOWS_LINK] = 2.0
     """Time between full updates, which make up for lost ones."""
-    timeout: Interval = 12.0
+    timeout: Annotated[Interval, FOLLOWS_LINK] = 12.0
     """A distance that a neighbour has not repeated for this long is forgotten."""
     trigger_delay: Duration = 0.02
     """Changes are gathered for this long before they are announced."""
@@ -54,9 +59,16 @@ class DistanceVector(HelloProtocol):
     def __init__(self, router: Context, options: DvOptions) -> None:
         super().__init__(router, options)
         self._offers: dict[int, dict[int, tuple[_Way, float]]] = {}
-        """By destination and neighbour: the way through it, and when that expires."""
+        """By destination and neighbour: the way through it, and when that was heard."""
         self._best: dict[int, _Way] = {}
         self._unannounced: set[int] = set()
+        self._updates = SlowedTimer(
+            options, "update", _MESSAGE_BYTES + _ENTRY_BYTES * router.network_size, "timeout"
+        )
+        self._timeouts = dict.fromkeys(router.ports, (options.timeout, 0.0))
+        """By neighbour: its timeout, and since when."""
+        self._held_back: dict[int, dict[int, None]] = {}
+        """For each slow link that rests after a message: the destinations to announce next."""
         self._changes = 0
         router.counter("route_changes", "Times that a router changed its routes.", lambda: self._changes)
         router.listen(Vector, self._on_vector)
@@ -85,13 +97,13 @@ class DistanceVector(HelloProtocol):
                 raise BadMessage
         if neighbour not in self.neighbours.up:
             return
-        link_cost, expires = self.router.ports[neighbour].cost, self.router.now + self.options.timeout
+        link_cost, now = self.router.ports[neighbour].cost, self.router.now
         news = [each for each in vector.distances if each.destination != self.router.id]
         for destination, cost, hops in news:
             offers = self._offers.setdefault(destination, {})
             if hops + 1 < infinity:
                 way = _Way(min(cost + link_cost, _HIGHEST_COST), neighbour, hops + 1)
-                offers[neighbour] = way, expires
+                offers[neighbour] = way, now
             else:
                 offers.pop(neighbour, None)
         self._choose([each.destination for each in news])
@@ -118,13 +130,37 @@ class DistanceVector(HelloProtocol):
 
     def _refresh(self) -> None:
         now = self.router.now
+        oldest = {peer: self._oldest_valid(peer) for peer in self.router.ports}
         for destination, offers in self._offers.items():
-            self._offers[destination] = {peer: offer for peer, offer in offers.items() if offer[1] > now}
+            self._offers[destination] = {
+                peer: offer for peer, offer in offers.items() if offer[1] > oldest[peer]
+            }
         self._choose(list(self._offers))
         for neighbour in self.neighbours.up:
-            self._announce(neighbour, [self.router.id, *self._offers])
+            rate = self.router.ports[neighbour].rate
+            if self._updates.is_due(now, rate, neighbour):
+                self._announce(neighbour, [self.router.id, *self._offers])
+
+    def _oldest_valid(self, neighbour: int) -> float:
+        """When a link's timeout changes it starts anew, as the last update came at the old pace."""
+        now = self.router.now
+        timeout = self._updates.expiry(self.neighbours.rate(neighbour))
+        if timeout != self._timeouts[neighbour][0]:
+            self._timeouts[neighbour] = timeout, now
+        return now - timeout if now - timeout >= self._timeouts[neighbour][1] else -inf
+
+    def _announce_held_back(self, neighbour: int) -> None:
+        if (destinations := self._held_back.pop(neighbour)) and neighbour in self.neighbours.up:
+            self._announce(neighbour, list(destinations))
 
     def _announce(self, neighbour: int, destinations: list[int]) -> None:
+        if neighbour in self._held_back:
+            self._held_back[neighbour] |= dict.fromkeys(destinations)
+            return
+        port, size = self.router.ports[neighbour], _MESSAGE_BYTES + _ENTRY_BYTES * len(destinations)
+        if unset_timers(self.options) and (rest := spacing(port.rate, size, _TRIGGERED_SHARE)):
+            self._held_back[neighbour] = {}
+            self.router.after(port.control_wait + rest, partial(self._announce_held_back, neighbour))
         distances = (self._distance(each, neighbour) for each in destinations if each != neighbour)
         while some := tuple(islice(distances, _ENTRIES_A_MESSAGE)):
             self.router.send(neighbour, Vector(some))

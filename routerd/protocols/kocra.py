@@ -8,14 +8,16 @@ docs/protocols.md lists the departures from the paper.
 from dataclasses import dataclass
 from itertools import pairwise
 from math import exp, log
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
 from routerd.algorithms.entropy import entropy
 from routerd.algorithms.paths import Path
 from routerd.api import Context, Interval, Microseconds, Packet, RouterId, microseconds
+from routerd.protocols.parts.budget import ANSWER_SHARE, Budget
 from routerd.protocols.parts.k_paths import KPathOptions, KPathProtocol
+from routerd.timing import FOLLOWS_LINK, fastest_rate, memory
 
 _ROUNDS = 20  # of fading, in each `forget`
 _KEPT = exp(-1 / _ROUNDS)
@@ -33,7 +35,7 @@ class KocraOptions(KPathOptions):
     """Adaptive rule: the weight of the queue at a path's first router."""
     p_max: float = Field(0.8, gt=0, le=1)
     """Fixed rule: the probability of the best path."""
-    forget: Interval = 5.0
+    forget: Annotated[Interval, FOLLOWS_LINK] = 5.0
     """Without news, an estimate sinks back to the idle delay with this time constant."""
 
 
@@ -70,6 +72,8 @@ class Kocra(KPathProtocol):
         self._estimates: dict[Path, _Estimate] = {}
         self._rate = options.learning_rate
         self._error = 0.0
+        self._answers = Budget(router, self.neighbours, ANSWER_SHARE)
+        self._ticks = 0
         router.gauge("update_error_seconds", "The recent error of a router's estimates.", lambda: self._error)
         router.gauge(
             "route_entropy", "In bits: how evenly traffic is split.", lambda: entropy(self.last_weights)
@@ -86,11 +90,11 @@ class Kocra(KPathProtocol):
     def on_arrival(self, packet: Packet, previous: int) -> None:
         router, ahead = self.router, self.remaining(packet)
         if not ahead:
-            router.send(previous, _ARRIVED)
+            self._answers.send(previous, _ARRIVED)
         elif ahead[0] in self.neighbours.up:
             queue = router.forward_wait + router.ports[ahead[0]].wait
             delay = queue + self._in_use(ahead, packet.size).delay
-            router.send(previous, Reinforcement(ahead, microseconds(delay), microseconds(queue)))
+            self._answers.send(previous, Reinforcement(ahead, microseconds(delay), microseconds(queue)))
 
     def _learn(self, neighbour: int, signal: Reinforcement) -> None:
         beyond, delay, queue = signal
@@ -142,6 +146,11 @@ class Kocra(KPathProtocol):
 
     def _fade(self) -> None:
         """Otherwise a path that was once congested would never be drawn again, and never be relearned."""
+        self._ticks += 1
+        if self._ticks % round(
+            memory(self.options, "forget", fastest_rate(self.router)) / self.options.forget
+        ):
+            return
         for ahead, estimate in list(self._estimates.items()):
             if estimate.silent_rounds:
                 estimate.delay = estimate.idle + _KEPT * (estimate.delay - estimate.idle)

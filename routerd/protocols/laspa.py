@@ -5,7 +5,8 @@ every router repairs its own tree edge by edge. docs/laspa.md lists the departur
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from math import inf
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -13,15 +14,16 @@ from routerd.algorithms.automaton import Automaton
 from routerd.algorithms.dynamic_paths import DynamicTree, Frigioni, RamalingamReps
 from routerd.algorithms.entropy import entropy
 from routerd.api import Context, Duration, Interval, Packet, Route, Share, microseconds
-from routerd.protocols.parts.flooding import LinkInfo
+from routerd.protocols.parts.flooding import ADVERT_BYTES, LinkInfo
 from routerd.protocols.parts.link_state import LinkStateOptions, LinkStateProtocol
-from routerd.protocols.parts.probing import Prober, Sample
+from routerd.protocols.parts.probing import PROBE_AND_REPLY_BYTES, Prober, Sample
+from routerd.timing import FOLLOWS_LINK, SlowedTimer, fastest_rate, interval
 
 
 class LaspaOptions(LinkStateOptions):
     algorithm: Literal["rr", "fmn"] = "rr"
     """How the tree is repaired: Ramalingam-Reps, or Frigioni, Marchetti-Spaccamela and Nanni."""
-    probe: Interval = 0.1
+    probe: Annotated[Interval, FOLLOWS_LINK] = 0.1
     """Time between two probes of a router, on whichever link its automaton picks."""
     retention: float = Field(0.98, gt=0, le=1)
     """Lambda: a reward multiplies the probabilities of the other links by this."""
@@ -31,7 +33,7 @@ class LaspaOptions(LinkStateOptions):
     """How far one sample moves the running mean of a link's wait."""
     threshold: Share = 0.2
     """A delay is advertised once it differs by this much from the last one."""
-    hold: Duration = 1.0
+    hold: Annotated[Duration, FOLLOWS_LINK] = 1.0
     """The least time from one LSA to a next that only reports delays."""
     packet_bytes: int = Field(512, ge=1, le=65_535)
     """Delays are those of a packet of this size."""
@@ -64,9 +66,11 @@ class Laspa(LinkStateProtocol):
         self._adverts: dict[int, tuple[LinkInfo, ...]] = {}
         self._listed: dict[int, dict[int, int]] = {}
         self._next_hops: dict[int, int | None] = {}
-        self._held_until = self._error = 0.0
+        self._advertised_at = -inf
+        self._error = 0.0
         self._route_changes = 0
-        self._prober = Prober(router, self._learn)
+        self._prober = Prober(router, self.neighbours, self._learn)
+        self._probes = SlowedTimer(options, "probe", PROBE_AND_REPLY_BYTES)
         router.every(options.probe, self._probe)
         work = self.tree.work
         router.gauge("update_error_seconds", "The recent error of a router's estimates.", lambda: self._error)
@@ -97,7 +101,7 @@ class Laspa(LinkStateProtocol):
         super().on_neighbour(neighbour, up)
 
     def own_links(self) -> tuple[LinkInfo, ...]:
-        self._held_until = self.router.now + self.options.hold
+        self._advertised_at = self.router.now
         for estimate in self._estimates.values():
             estimate.advertised = estimate.delay
         links = super().own_links()
@@ -136,9 +140,14 @@ class Laspa(LinkStateProtocol):
         return path[1] if len(path) > 1 else None
 
     def _probe(self) -> None:
-        if self._estimates:
-            self._prober.probe(self.automaton.choose(self.router.random))
-        if self.router.now >= self._held_until and any(map(self._is_news, self._estimates.values())):
+        now, rate = self.router.now, fastest_rate(self.router)
+        if self._estimates and self._probes.is_due(now, rate):
+            neighbour = self.automaton.choose(self.router.random)
+            if self._probes.is_due(now, self.neighbours.rate(neighbour), neighbour):
+                self._prober.probe(neighbour)
+        # Every router's LSAs cross every link.
+        hold = interval(self.options, "hold", rate, ADVERT_BYTES * self.router.network_size)
+        if now >= self._advertised_at + hold and any(map(self._is_news, self._estimates.values())):
             self.advertise_soon()
 
     def _is_news(self, estimate: _Estimate) -> bool:

@@ -4,13 +4,14 @@ docs/learners.md lists the departures from the papers.
 """
 
 from math import exp
-from typing import ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
 from pydantic import Field
 
 from routerd.api import BadMessage, Context, Interval, Packet, RouterId, Settings
 from routerd.protocols.parts.neighbours import HelloOptions
 from routerd.protocols.parts.q_core import ARRIVED, Outlook, QCore
+from routerd.timing import FOLLOWS_LINK, memory
 
 
 class QTable(QCore):
@@ -66,7 +67,7 @@ class QRouting(QTable):
         if self.options.full_echo:
             for neighbour in self.neighbours.up:
                 if neighbour != next_hop:
-                    self.router.send(neighbour, EchoRequest(packet.destination))
+                    self.feedback.send(neighbour, EchoRequest(packet.destination))
         return next_hop
 
     def learn(self, destination: int, neighbour: int, beyond: float, confidence: float) -> None:
@@ -79,7 +80,7 @@ class QRouting(QTable):
 
 
 class ConfidenceOptions(HelloOptions):
-    confidence_decay: Interval = 1.0
+    confidence_decay: Annotated[Interval, FOLLOWS_LINK] = 1.0
     """Without news, the confidence in an estimate fades with this time constant."""
 
 
@@ -100,7 +101,8 @@ class ConfidenceQ(QTable):
 
     def confidence(self, destination: int, neighbour: int) -> float:
         confidence, updated = self._confidences[neighbour].get(destination, (0.0, 0.0))
-        return confidence * exp((updated - self.router.now) / self.options.confidence_decay)
+        decay = memory(self.options, "confidence_decay", self.router.ports[neighbour].rate)
+        return confidence * exp((updated - self.router.now) / decay)
 
     def learn(self, destination: int, neighbour: int, beyond: float, confidence: float) -> None:
         own = self.confidence(destination, neighbour)

@@ -2,6 +2,8 @@
 
 One departure: a new neighbour is sent the whole database through the same acknowledged flooding, where OSPF
 first trades summaries. That costs some bytes and saves a state machine.
+
+A slow link carries news of links that came or went at once, and news of their delays and rates within a budget.
 """
 
 from collections.abc import Callable
@@ -13,13 +15,17 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from routerd.api import BadMessage, Context, Microseconds, RouterId
+from routerd.protocols.parts.budget import Budget
 from routerd.protocols.parts.neighbours import Neighbours
+from routerd.timing import FAST, TIMER_SHARE
 
 _LAST_SEQUENCE = 2**48
 _BUNDLE_WAIT = 0.001
 _LINKS_IN_A_MESSAGE = 60  # with the acknowledgements below, a message stays near 1,000 bytes
 _ACKS_IN_A_MESSAGE = 100
 _RETRY_MARGIN = 0.2
+ADVERT_BYTES = 110
+"""What a typical advertisement and its acknowledgement put on a link, each in a message of its own."""
 
 SequenceNumber = Annotated[int, Field(ge=1, le=_LAST_SEQUENCE)]
 Version = tuple[int, int]
@@ -62,6 +68,8 @@ class _Outbox:
     unsent: dict[int, None] = field(default_factory=dict)  # origins, as an ordered set
     retry_at: dict[int, float] = field(default_factory=dict)
     acks: dict[int, Version] = field(default_factory=dict)
+    deferred: dict[int, None] = field(default_factory=dict)
+    deferring: bool = False
     sending: bool = False
     retrying: bool = False
 
@@ -79,6 +87,8 @@ class Flooding:
         self._max_age = 2 * refresh
         self._on_change = on_change
         self._outboxes = {peer: _Outbox() for peer in router.ports}
+        # There is room for all routers to speak at once, since maps that differ make loops.
+        self._budget = Budget(router, neighbours, 2 * TIMER_SHARE, ADVERT_BYTES * router.network_size)
         self._sequence = 0
         self._own_links: tuple[LinkInfo, ...] = ()
         router.listen(Lsa, self._on_lsa)
@@ -115,6 +125,7 @@ class Flooding:
                 continue
             # The neighbour has all that we could tell it about this router.
             outbox.unsent.pop(advert.origin, None)
+            outbox.deferred.pop(advert.origin, None)
             outbox.retry_at.pop(advert.origin, None)
             if held and version == held.version:
                 continue
@@ -130,19 +141,47 @@ class Flooding:
         self.originate(self._own_links)
 
     def _on_ack(self, neighbour: int, message: LsaAck) -> None:
+        outbox = self._outboxes[neighbour]
         for origin, sequence, checksum in message.versions:
             held = self.database.get(origin)
-            if held and held.version == (sequence, checksum):
-                self._outboxes[neighbour].retry_at.pop(origin, None)
+            # A retry would take a deferred version past the budget.
+            if origin in outbox.deferred or (held and held.version == (sequence, checksum)):
+                outbox.retry_at.pop(origin, None)
 
     def _install(self, advert: Advert, version: Version, sender: int | None) -> None:
         self.database[advert.origin] = Entry(version, self._router.now - advert.age, advert.links)
         for neighbour in self._neighbours.up:
-            if neighbour != sender:
+            if neighbour == sender:
+                continue
+            if self._neighbours.rate(neighbour) < FAST and self._only_remeasures(advert):
+                self._defer(neighbour, advert.origin)
+            else:
                 self._offer(neighbour, advert.origin)
         if self.links.get(advert.origin) != advert.links:
             self.links[advert.origin] = advert.links
             self._on_change()
+
+    def _only_remeasures(self, advert: Advert) -> bool:
+        before = self.links.get(advert.origin, ())
+        same_peers = [link.peer for link in before] == [link.peer for link in advert.links]
+        return same_peers and before != advert.links
+
+    def _defer(self, neighbour: int, origin: int) -> None:
+        outbox = self._outboxes[neighbour]
+        outbox.deferred[origin] = None
+        if not outbox.deferring:
+            outbox.deferring = True
+            wait = min(
+                self._budget.wait(neighbour), self._refresh / 2
+            )  # or the neighbour's copy would age out
+            self._router.after(wait, partial(self._offer_deferred, neighbour))
+
+    def _offer_deferred(self, neighbour: int) -> None:
+        outbox = self._outboxes[neighbour]
+        origins, outbox.deferred, outbox.deferring = outbox.deferred, {}, False
+        self._budget.spend(neighbour, ADVERT_BYTES * len(origins))
+        for origin in origins:
+            self._offer(neighbour, origin)
 
     def _age(self) -> None:
         now = self._router.now
@@ -163,6 +202,8 @@ class Flooding:
     def _send_soon(self, neighbour: int, wait: float = _BUNDLE_WAIT) -> None:
         if not self._outboxes[neighbour].sending:
             self._outboxes[neighbour].sending = True
+            if self._neighbours.rate(neighbour) < FAST:  # what comes meanwhile shares the message
+                wait = max(wait, self._router.ports[neighbour].control_wait)
             self._router.after(wait, partial(self._send, neighbour))
 
     def _send(self, neighbour: int) -> None:
@@ -173,7 +214,8 @@ class Flooding:
         if adverts := self._next_bundle(outbox):
             self._router.send(neighbour, Lsa(adverts))
             # The acknowledgement may have to wait behind a full-sized frame or two.
-            wait = port.control_wait + 2 * self._neighbours.link_time(neighbour, 1500) + _RETRY_MARGIN
+            margin = _RETRY_MARGIN * self._neighbours.slowness(neighbour)
+            wait = port.control_wait + 2 * self._neighbours.link_time(neighbour, 1500) + margin
             outbox.retry_at.update((advert.origin, self._router.now + wait) for advert in adverts)
             if not outbox.retrying:
                 outbox.retrying = True

@@ -1,18 +1,19 @@
 """What link-state protocols share: hellos and flooding, turned into a map of the network."""
 
 from functools import cached_property
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 from routerd.algorithms.paths import Graph, shortest_paths
 from routerd.api import Context, Duration, Period, Settings, microseconds
-from routerd.protocols.parts.flooding import Flooding, LinkInfo
+from routerd.protocols.parts.flooding import ADVERT_BYTES, Flooding, LinkInfo
 from routerd.protocols.parts.neighbours import HelloOptions, HelloProtocol
+from routerd.timing import FOLLOWS_LINK, fastest_rate, interval
 
 
 class LinkStateOptions(HelloOptions):
     spf_delay: Duration = 0.005
     """News is gathered for this long before routes are worked out again."""
-    lsa_interval: Duration = 0.05
+    lsa_interval: Annotated[Duration, FOLLOWS_LINK] = 0.05
     """The least time between two LSAs of one router."""
     refresh: Period = 1800.0
     """A router renews its LSA this often. One that is twice as old is forgotten."""
@@ -55,7 +56,7 @@ class LinkStateProtocol(HelloProtocol):
         self.flooding = Flooding(router, self.neighbours, options.refresh, self._redraw_soon)
         self.map = Map(router.id, {router.id: ()})
         self._redraw_pending = self._advert_pending = False
-        self._next_advert = options.lsa_interval  # so that a first LSA has all the neighbours, not just one
+        self._next_advert = self._lsa_interval()  # so that a first LSA has all the neighbours, not just one
         self._redraws = 0
         router.counter("route_changes", "Times that a router changed its routes.", lambda: self._redraws)
 
@@ -80,9 +81,12 @@ class LinkStateProtocol(HelloProtocol):
             self._advert_pending = True
             self.router.after(self._next_advert - self.router.now, self._advertise)
 
+    def _lsa_interval(self) -> float:
+        return interval(self.options, "lsa_interval", fastest_rate(self.router), ADVERT_BYTES, share=0.5)
+
     def _advertise(self) -> None:
         self._advert_pending = False
-        self._next_advert = self.router.now + self.options.lsa_interval
+        self._next_advert = self.router.now + self._lsa_interval()
         self.flooding.originate(self.own_links())
         self._redraw_soon()  # a neighbour that went and came back leaves the LSA as it was, but not the map
 

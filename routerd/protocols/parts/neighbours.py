@@ -3,26 +3,32 @@
 A neighbour is up once it echoes our session number, which shows that the link works both ways (RFC 2328,
 10.1). We draw a new number whenever we give a neighbour up, and so does a restart. The other end therefore
 always learns that we lost track of it, however brief the break was.
+
+Hellos are spaced by the rate of the port that sends them. The two directions of a link may differ, so a slow
+port states its rate, and the other end waits accordingly.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from math import inf
 from typing import Annotated, ClassVar, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
 from routerd.api import Context, Interval, Microseconds, Period, Port, Protocol, Settings, microseconds
+from routerd.timing import FAST, FOLLOWS_LINK, SlowedTimer, TimerSettings, unset_timers
 
 _SESSIONS = 2**32
 _NUMBERS = 128
-_HELLO_BYTES = 46
+_HELLO_BYTES, _RATE_BYTES = 46, 4
+_FRAMES_IN_DEAD = 2
 
 
-class HelloOptions(Settings):
-    hello: Period = 0.25
+class HelloOptions(TimerSettings):
+    hello: Annotated[Period, FOLLOWS_LINK] = 0.25
     """Time between hellos."""
-    dead: Interval = 1.0
+    dead: Annotated[Interval, FOLLOWS_LINK] = 1.0
     """A neighbour is given up after this long without any packet."""
 
     @model_validator(mode="after")
@@ -37,8 +43,8 @@ class Hello(NamedTuple):
     heard_session: Annotated[int, Field(ge=0, lt=_SESSIONS)]
     number: Annotated[int, Field(ge=0, lt=_NUMBERS)]
     heard_number: Annotated[int, Field(ge=0, lt=_NUMBERS)]
-    held: Microseconds
-    """How long ago `heard_number` came in, which lets the other end work out the round trip."""
+    held: Microseconds | tuple[Microseconds, Annotated[int, Field(ge=1, le=10**13)]]
+    """How long ago `heard_number` came in, for the round trip. A slow port adds its rate."""
 
 
 @dataclass(slots=True)
@@ -51,6 +57,9 @@ class _Link:
     number: int = 0
     sent_at: dict[int, float] = field(default_factory=dict)
     watched: bool = False
+    dead: float = 0.0
+    rate_told: float = inf
+    rate_heard: float = inf
 
 
 class Neighbours:
@@ -60,16 +69,29 @@ class Neighbours:
         self.up: dict[int, float] = {}
         """Each live neighbour, with the one-way propagation delay that hellos measured."""
         self._router = router
-        self._dead = options.dead
+        self._options = options
+        self._unset = unset_timers(options)
+        frames_outlast_dead = _FRAMES_IN_DEAD * 8 * router.mtu / (options.dead - options.hello)
+        self._slow_below = max(FAST, frames_outlast_dead) if self._unset else 0.0
+        self._hellos = SlowedTimer(options, "hello", _HELLO_BYTES, "dead")
         self._on_change = on_change
         self._links = {peer: _Link(port, self._new_session()) for peer, port in router.ports.items()}
         router.listen(Hello, self._on_hello)
         router.after(0, self._greet_all)
-        router.every(options.hello, self._greet_all)
+        router.every(options.hello, self._greet_due)
 
     def link_time(self, neighbour: int, size: float) -> float:
         """From the first bit leaving here to the last one arriving there."""
         return 8 * size / self._router.ports[neighbour].rate + self.up.get(neighbour, 0.0)
+
+    def rate(self, neighbour: int) -> float:
+        """What a link's timers follow: the rate of its slower direction, unless the file sets them all."""
+        link = self._links[neighbour]
+        return min(link.port.rate, link.rate_heard) if self._unset else inf
+
+    def slowness(self, neighbour: int) -> float:
+        """The factor by which a link's rate and largest frame stretch the usual dead interval."""
+        return self._dead(self.rate(neighbour)) / self._options.dead
 
     def on_carrier(self, neighbour: int, up: bool) -> None:
         if up:
@@ -84,6 +106,28 @@ class Neighbours:
         for link in self._links.values():
             self._greet(link)
 
+    def _greet_due(self) -> None:
+        for link in self._links.values():
+            if self._rate_to_tell(link.port) != link.rate_told or self._is_due(link):
+                self._greet(link)
+
+    def _is_due(self, link: _Link) -> bool:
+        if link.rate_told == inf:
+            return True
+        now, port = self._router.now, link.port
+        still_waiting = link.sent_at[link.number] > now and "hello" in self._unset
+        return not still_waiting and self._hellos.is_due(now, port.rate, port.peer)
+
+    def _dead(self, rate: float) -> float:
+        """Nothing arrives while a large frame is on its way, and that frame may be lost."""
+        if rate >= self._slow_below or "dead" not in self._unset:
+            return self._options.dead
+        frames = _FRAMES_IN_DEAD * 8 * self._router.mtu / rate
+        return max(self._hellos.expiry(rate), self._hellos.interval(rate) + frames)
+
+    def _rate_to_tell(self, port: Port) -> float:
+        return port.rate if port.rate < self._slow_below else inf
+
     def _greet(self, link: _Link) -> None:
         if link.port.carrier:
             # Counting from when the hello will leave keeps queueing out of the measured delay.
@@ -91,7 +135,9 @@ class Neighbours:
             link.number = (link.number + 1) % _NUMBERS
             link.sent_at[link.number] = leaves
             held = microseconds(leaves - link.heard_at)
-            hello = Hello(link.session, link.heard_session, link.number, link.heard_number, held)
+            link.rate_told = rate = self._rate_to_tell(link.port)
+            timing = held if rate == inf else (held, int(rate))
+            hello = Hello(link.session, link.heard_session, link.number, link.heard_number, timing)
             self._router.send(link.port.peer, hello)
 
     def _on_hello(self, neighbour: int, hello: Hello) -> None:
@@ -99,6 +145,7 @@ class Neighbours:
         if not link.port.carrier:
             return
         now = self._router.now
+        held, link.rate_heard = hello.held if isinstance(hello.held, tuple) else (hello.held, inf)
         restarted = hello.session != link.heard_session
         two_way = hello.heard_session == link.session and hello.heard_number in link.sent_at
         link.heard_session, link.heard_number, link.heard_at = hello.session, hello.number, now
@@ -108,18 +155,29 @@ class Neighbours:
         if restarted or came_up:
             self._greet(link)
         if two_way:
-            round_trip = now - link.sent_at[hello.heard_number] - hello.held / 1e6
-            self.up[neighbour] = max(round_trip / 2 - link.port.transmit_time(_HELLO_BYTES), 0.0)
+            round_trip = now - link.sent_at[hello.heard_number] - held / 1e6
+            self.up[neighbour] = max(round_trip / 2 - self._hello_time(link), 0.0)
         if came_up:
             self._on_change(neighbour, True)
         if not link.watched:
             link.watched = True
             self._watch(link)
 
+    def _hello_time(self, link: _Link) -> float:
+        """The transmission of a hello, as a mean of the two directions."""
+        if link.rate_told == link.rate_heard == inf:
+            return link.port.transmit_time(_HELLO_BYTES)
+        rates = link.rate_told, link.rate_heard
+        return sum(8 * (_HELLO_BYTES + _RATE_BYTES) / rate for rate in rates) / 2
+
     def _watch(self, link: _Link) -> None:
-        left = self._dead - link.port.silence
+        dead, silence = self._dead(self.rate(link.port.peer)), link.port.silence
+        # A frame that set out while the link was slow stays slow.
+        link.dead = max(dead, link.dead) if silence >= self._options.dead - 1e-9 else dead
+        left = link.dead - silence
         if left > 1e-9:
-            self._router.after(left, partial(self._watch, link))
+            # The link may be fast again before a long wait is over.
+            self._router.after(min(left, self._options.dead), partial(self._watch, link))
         else:
             link.watched = False
             self._give_up(link)

@@ -7,10 +7,11 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from routerd.api import Context, Microseconds, microseconds
+from routerd.protocols.parts.neighbours import Neighbours
 
 _NUMBERS = 2**16
 _PATIENCE = 10.0
-_PROBE_AND_REPLY_BYTES = 33 + 35
+PROBE_AND_REPLY_BYTES = 33 + 35
 # A late host only ever lengthens a round trip. Were that advertised, the LSAs would make the host later still.
 _LEAST_OF = 6
 
@@ -36,8 +37,11 @@ class Sample(NamedTuple):
 
 
 class Prober:
-    def __init__(self, router: Context, on_sample: Callable[[int, Sample], None]) -> None:
+    def __init__(
+        self, router: Context, neighbours: Neighbours, on_sample: Callable[[int, Sample], None]
+    ) -> None:
         self._router = router
+        self._neighbours = neighbours
         self._on_sample = on_sample
         self._number = router.random.randrange(_NUMBERS)  # a reply from before a crash must match nothing
         self._unanswered: dict[tuple[int, int], tuple[float, float]] = {}
@@ -53,8 +57,12 @@ class Prober:
         self._router.send(neighbour, Probe(self._number))
 
     def _forget_lost(self) -> None:
-        oldest = self._router.now - _PATIENCE
-        self._unanswered = {probe: sent for probe, sent in self._unanswered.items() if sent[0] > oldest}
+        now, slowness = self._router.now, self._neighbours.slowness
+        self._unanswered = {
+            probe: sent
+            for probe, sent in self._unanswered.items()
+            if sent[0] > now - _PATIENCE * slowness(probe[0])
+        }
 
     def _on_probe(self, neighbour: int, probe: Probe) -> None:
         held = microseconds(self._router.ports[neighbour].control_wait)
@@ -63,7 +71,7 @@ class Prober:
     def _on_reply(self, neighbour: int, reply: ProbeReply) -> None:
         if sent := self._unanswered.pop((neighbour, reply.number), None):
             left_at, wait = sent
-            transmitting = self._router.ports[neighbour].transmit_time(_PROBE_AND_REPLY_BYTES)
+            transmitting = self._router.ports[neighbour].transmit_time(PROBE_AND_REPLY_BYTES)
             round_trips = self._round_trips[neighbour]
             round_trips.append(max(self._router.now - left_at - reply.held / 1e6 - transmitting, 0))
             self._on_sample(neighbour, Sample(wait + reply.forward_wait / 1e6, min(round_trips) / 2))

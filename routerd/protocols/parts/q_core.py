@@ -10,6 +10,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from routerd.api import BadMessage, Context, Microseconds, Packet, Route, RouterId, microseconds
+from routerd.protocols.parts.budget import ANSWER_SHARE, Budget
 from routerd.protocols.parts.delay_learner import DelayLearner
 from routerd.protocols.parts.neighbours import HelloOptions
 
@@ -34,6 +35,7 @@ class Reinforcement(NamedTuple):
 class QCore(DelayLearner):
     def __init__(self, router: Context, options: HelloOptions) -> None:
         super().__init__(router, options)
+        self.feedback = Budget(router, self.neighbours, ANSWER_SHARE)
         router.listen(Reinforcement, self._on_reinforcement)
 
     @abstractmethod
@@ -85,7 +87,7 @@ class QCore(DelayLearner):
 
     def answer(self, neighbour: int, destination: int) -> None:
         if outlook := self.outlook(destination):
-            self.router.send(neighbour, Reinforcement(destination, outlook))
+            self.feedback.send(neighbour, Reinforcement(destination, outlook))
 
     def _on_reinforcement(self, neighbour: int, signal: Reinforcement) -> None:
         destination, outlook = signal

@@ -7,6 +7,7 @@ from pydantic import Field
 from routerd.api import BadMessage, Context, Microseconds, RouterId
 
 LONGEST_TRAIL = 255
+_MESSAGE_BYTES, _STEP_BYTES = 33, 7
 
 
 class Step(NamedTuple):
@@ -21,6 +22,12 @@ Trail = Annotated[tuple[Step, ...], Field(min_length=1, max_length=LONGEST_TRAIL
 def most_steps(router: Context) -> int:
     """Enough to search the network, and few enough that a search for a dead router ends."""
     return min(3 * router.network_size, LONGEST_TRAIL)
+
+
+def bytes_on_each_link(router: Context) -> float:
+    """Roughly what a link carries when every router sends one exploring packet, in a network like a grid."""
+    hops: float = router.network_size**0.5
+    return (_MESSAGE_BYTES + _STEP_BYTES * hops / 2) * hops / max(len(router.ports), 1)
 
 
 def routers_of(trail: Trail) -> tuple[int, ...]:

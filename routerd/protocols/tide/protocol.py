@@ -18,10 +18,11 @@ from routerd.api import Context, Packet, Route, RouterId, Share
 from routerd.protocols.parts.link_state import LinkStateOptions, LinkStateProtocol
 from routerd.protocols.tide.board import Board
 from routerd.protocols.tide.meter import Meter
+from routerd.timing import unset_timers
 
 _USUAL_SIZE = 512
 _TRANSMISSIONS_IN_A_BEAT = 50
-_SHORTEST_BEAT, _LONGEST_BEAT = 0.02, 2.0
+_SHORTEST_BEAT, _LONGEST_TICK = 0.02, 2.0
 _TOLERANCE = 0.2  # of a link's transmission time plus its price
 
 
@@ -57,7 +58,8 @@ class Tide(LinkStateProtocol):
         for peer, meter in self._meters.items():
             router.gauge("price_seconds", "A port's mean price.", partial(getattr, meter, "mean_price"), peer)
         router.gauge("route_entropy", "In bits: how evenly traffic is split.", self._entropy)
-        self._beat_after(_SHORTEST_BEAT * (1 + router.random.random()))
+        self._since_beat = 0.0
+        self._tick_after(_SHORTEST_BEAT * (1 + router.random.random()))
 
     def route(self, packet: Packet, previous: int | None) -> int | None:
         # The source and the last router are known without a header, so the first two links carry none.
@@ -121,8 +123,18 @@ class Tide(LinkStateProtocol):
         if up:
             self._board.greet(neighbour)
 
-    def _beat_after(self, elapsed: float) -> None:
-        self.router.after(elapsed, partial(self._beat, elapsed))
+    def _tick_after(self, wait: float) -> None:
+        self.router.after(wait, partial(self._tick, wait))
+
+    def _tick(self, waited: float) -> None:
+        """A long beat takes several ticks, so that a link which changes meanwhile is noticed."""
+        self._since_beat += waited
+        self._period = self._period or self._beat_period()
+        if self._period <= _LONGEST_TICK or self._since_beat >= self._period:
+            self._beat(self._since_beat)
+            self._since_beat = 0.0
+        self._advertise_changed_links()
+        self._tick_after(min(self._period, _LONGEST_TICK))
 
     def _beat(self, elapsed: float) -> None:
         step = 1 / self.options.memory
@@ -134,9 +146,6 @@ class Tide(LinkStateProtocol):
         self._board.beat()
         if self._board.changed:
             self._prices, self._trees, self._board.changed = None, None, False
-        self._advertise_changed_links()
-        self._period = self._period or self._beat_period()
-        self._beat_after(self._period)
 
     def _beat_period(self) -> float:
         """Long enough to see many packets, and for news to cross the network."""
@@ -145,12 +154,15 @@ class Tide(LinkStateProtocol):
             return _SHORTEST_BEAT
         transmission = 8 * _USUAL_SIZE / median(link.rate for link in links)
         crossing = median(link.delay for link in links) / 1e6 * len(self.map.adverts) ** 0.5
-        return min(max(_TRANSMISSIONS_IN_A_BEAT * transmission + crossing, _SHORTEST_BEAT), _LONGEST_BEAT)
+        period: float = max(_TRANSMISSIONS_IN_A_BEAT * transmission + crossing, _SHORTEST_BEAT)
+        return period if unset_timers(self.options) else min(period, _LONGEST_TICK)
 
     def _advertise_changed_links(self) -> None:
+        # Delays are measured and told in whole microseconds, so a smaller change would be news for ever.
+        least = 1e-6 if unset_timers(self.options) else 0.0
         for link in self.map.adverts[self.router.id]:
             told = 8 * _USUAL_SIZE / link.rate + link.delay / 1e6
-            if abs(self.neighbours.link_time(link.peer, _USUAL_SIZE) - told) > _TOLERANCE * told:
+            if abs(self.neighbours.link_time(link.peer, _USUAL_SIZE) - told) > max(_TOLERANCE * told, least):
                 self.advertise_soon()
 
     def routes(self, destination: int) -> list[Route]:

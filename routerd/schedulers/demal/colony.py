@@ -14,10 +14,12 @@ from routerd.schedulers.demal.messages import ANT_NUMBERS, Ant, Reservation, Ret
 from routerd.schedulers.demal.model import worst_reward
 from routerd.schedulers.demal.options import DemalOptions
 from routerd.schedulers.demal.trail import Flow, Trail, Visit
+from routerd.timing import interval, unset_timers
 
 _RETURNING_ANT_BYTES = 55  # typical
 _SIZE_SMOOTHING = 32  # packets
 _LOW_CREDIT = 0.25
+_MOST_UNDER_WAY = 32  # ants of one flow, on a path whose round trip outlasts the time between them
 
 
 class Colony:
@@ -29,6 +31,7 @@ class Colony:
         self._aims = aims
         self._trails: dict[Flow, Trail] = {}
         self._worst_value = worst_reward(len(aims) + 1) / (1 - options.discount)
+        self._most_under_way = _MOST_UNDER_WAY if unset_timers(options) else 1
         router.listen(Ant, self._on_ant)
         router.listen(ReturningAnt, self._on_return)
         self._diffusion = Diffusion(router, options.period, hops, len(aims) + 1)
@@ -43,8 +46,10 @@ class Colony:
         trail.hop, trail.seen = hop, now
         trail.size += (packet.size - trail.size) / _SIZE_SMOOTHING
         trail.packets += 1
-        due = trail.packets >= self._options.ant_packets and now - trail.visited >= self._options.period
-        if due and flow.source == self._router.id:
+        due = trail.packets >= self._options.ant_packets and flow.source == self._router.id
+        if due and now - trail.visited >= interval(
+            self._options, "period", hop.port.rate, _RETURNING_ANT_BYTES
+        ):
             trail.packets = 0
             self._router.after(0, partial(self._launch, flow, trail))
         return trail.allowance if now < trail.reserved_until else None
@@ -52,6 +57,8 @@ class Colony:
     def _launch(self, flow: Flow, trail: Trail) -> None:
         plan = trail.plan if self._router.now < trail.planned_until else None
         number = self._router.random.randrange(ANT_NUMBERS)
+        while number in trail.visits and self._most_under_way > 1:
+            number = (number + 1) % ANT_NUMBERS
         self._pass_on(Ant(*flow, number, plan, trail.hop.agent.last_choice), trail, None)
 
     def _on_ant(self, neighbour: int, ant: Ant) -> None:
@@ -72,24 +79,27 @@ class Colony:
             ant = ant._replace(reservation=self._reserve(ant.reservation, ant.lane, trail))
         self._router.send(hop.port.peer, ant)
         trail.visited = now
-        trail.visit = Visit(ant.number, came_from, hop, now + hop.port.control_wait, ant.asks)
+        trail.visits.pop(ant.number, None)
+        trail.visits[ant.number] = Visit(came_from, hop, now, now + hop.port.control_wait, ant.asks)
+        if len(trail.visits) > self._most_under_way:
+            del trail.visits[next(iter(trail.visits))]
 
     def _reserve(self, offer: Reservation, lane: int, trail: Trail) -> Reservation:
         """Take this hop's part. Even if the path has changed, the parts never add up to more than the whole."""
         claim = trail.claim or self._claim(trail.hop, lane)
         spare = min(offer.spare, signed(self._aims[lane]))
         part = round(spare * claim / max(offer.claims, claim))
-        trail.allowance, trail.reserved_until = part / 1e6, self._router.now + self._options.lifetime
+        trail.allowance, trail.reserved_until = part / 1e6, self._router.now + self._lifetime(trail)
         trail.hop.scent.lay(lane, offer.pheromone / 100)
         return Reservation(spare - part, max(offer.claims - claim, 0), offer.pheromone)
 
     def _on_return(self, neighbour: int, ant: ReturningAnt) -> None:
         flow, advice = Flow(*ant[:3]), self._advice(ant)
         trail = self._trails.get(flow)
-        visit = trail.visit if trail else None
-        if not (trail and visit and visit.number == ant.number and visit.hop.port.peer == neighbour):
+        visit = trail.visits.get(ant.number) if trail else None
+        if not (trail and visit and visit.hop.port.peer == neighbour):
             return
-        hop, trail.visit = visit.hop, None
+        hop = trail.visits.pop(ant.number).hop
         both_ways = self._router.now - visit.left - ant.held / 1e6
         hop.link_delay = max(both_ways - hop.port.transmit_time(_RETURNING_ANT_BYTES), 0.0) / 2
         trail.claim = self._claim(hop, flow.lane)
@@ -101,9 +111,9 @@ class Colony:
         advice = hop.agent.consult(visit.asks, advice) if visit.asks else None
         if visit.came_from is None:
             trail.plan = self._plan(survey, flow.lane)
-            trail.planned_until = self._router.now + self._options.lifetime
+            trail.planned_until = self._router.now + self._lifetime(trail)
         else:
-            self._send_back(visit.came_from, flow, ant.number, trail.visited, survey, advice)
+            self._send_back(visit.came_from, flow, ant.number, visit.arrived, survey, advice)
 
     def _send_back(
         self, neighbour: int, flow: Flow, number: int, arrived: float, survey: Survey, advice: Advice | None
@@ -129,6 +139,14 @@ class Colony:
             raise BadMessage
         return Advice([min(max(value, self._worst_value), 0.0) for value in ant.values], ant.updates)
 
+    def _lifetime(self, trail: Trail) -> float:
+        """Long enough for a thin flow to send the packets for its next ant."""
+        return interval(
+            self._options, "lifetime", trail.hop.port.rate, self._options.ant_packets * trail.size
+        )
+
     def _sweep(self) -> None:
-        oldest = self._router.now - self._options.lifetime
-        self._trails = {flow: trail for flow, trail in self._trails.items() if trail.seen > oldest}
+        now = self._router.now
+        self._trails = {
+            flow: trail for flow, trail in self._trails.items() if trail.seen > now - self._lifetime(trail)
+        }

@@ -1,11 +1,12 @@
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from routerd.api import Interval, Settings, Share
+from routerd.api import Interval, Share
+from routerd.timing import FOLLOWS_LINK, TimerSettings
 
 
-class DemalOptions(Settings):
+class DemalOptions(TimerSettings):
     values: Literal["table", "mlp"] = "table"
     """Where the Q-values are kept: in a table, or in a neural network."""
     hidden: int = Field(24, ge=1, le=1024)
@@ -30,9 +31,9 @@ class DemalOptions(Settings):
     """Whether ants survey paths, share out targets, lay pheromone and carry values."""
     ant_packets: int = Field(32, ge=1)
     """A flow sends at least this many packets for each ant."""
-    period: Interval = 1.0
+    period: Annotated[Interval, FOLLOWS_LINK] = 1.0
     """The least time between a flow's ants, and the time between pheromone messages."""
-    lifetime: Interval = 60.0
+    lifetime: Annotated[Interval, FOLLOWS_LINK] = 60.0
     """How long a survey or a reservation holds."""
     evaporation: Interval = 5.0
     """The time in which pheromone falls by a factor of e."""

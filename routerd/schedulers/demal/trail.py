@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import inf
 from typing import NamedTuple
 
@@ -16,9 +16,9 @@ class Flow(NamedTuple):
 class Visit(NamedTuple):
     """An ant that has gone on and should come back."""
 
-    number: int
     came_from: int | None
     hop: Hop
+    arrived: float
     left: float
     asks: State
 
@@ -34,7 +34,8 @@ class Trail:
     packets: int = 0
     """Since the last ant."""
     visited: float = -inf
-    visit: Visit | None = None
+    visits: dict[int, Visit] = field(default_factory=dict)
+    """By the ant's number, oldest first."""
     claim: int | None = None
     """What this router added to the last survey."""
     allowance: float = 0.0

@@ -1,0 +1,46 @@
+"""A limit on what a slow link carries of messages that traffic or other routers set off, and no timer here."""
+
+from typing import Any
+
+from routerd.api import Context
+from routerd.protocols.parts.neighbours import Neighbours
+from routerd.timing import FAST, spacing
+
+ANSWER_SHARE = 1 / 3
+"""For answers to data packets, which can be as large as the packets and overtake them."""
+EXPLORING_SHARE = 0.05
+"""For ants and smart packets. Their answers take as much again."""
+
+
+class Budget:
+    """A token bucket for each link, which holds `burst` bytes. Fast links have no limit."""
+
+    def __init__(self, router: Context, neighbours: Neighbours, share: float, burst: float = 1000) -> None:
+        self._router = router
+        self._rate = neighbours.rate
+        self._share = share
+        self._burst = burst
+        self._owed: dict[int, tuple[float, float]] = {}
+        """By neighbour: the bytes that were missing from the bucket, and when."""
+
+    def wait(self, neighbour: int) -> float:
+        """How long until there is room again."""
+        return spacing(self._rate(neighbour), max(self._debt(neighbour) - self._burst, 0), self._share)
+
+    def spend(self, neighbour: int, size: float) -> None:
+        self._owed[neighbour] = self._debt(neighbour) + size, self._router.now
+
+    def send(self, neighbour: int, message: tuple[Any, ...], with_data: bool = False) -> None:
+        """Without room, the message is left out."""
+        if self._rate(neighbour) >= FAST:
+            self._router.send(neighbour, message, with_data=with_data)
+        elif not self.wait(neighbour):
+            port = self._router.ports[neighbour]
+            before = port.wait
+            self._router.send(neighbour, message, with_data=with_data)
+            self.spend(neighbour, max(port.wait - before, 0) * port.rate / 8)
+
+    def _debt(self, neighbour: int) -> float:
+        owed, since = self._owed.get(neighbour, (0.0, 0.0))
+        for_a_byte = spacing(self._rate(neighbour), 1, self._share)
+        return max(owed - (self._router.now - since) / for_a_byte, 0.0) if for_a_byte else 0.0
