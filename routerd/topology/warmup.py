@@ -65,7 +65,9 @@ def _flooding_time(plan: "Plan", links: list["LinkPlan"]) -> float:
     meeting = _HELLOS_TO_MEET * max(_crossing(link, _HELLO_BYTES) for link in links)
     hops: dict[int, dict[int, float]] = {router: {} for router in plan.graph}
     for link in links:
-        hops[link.a][link.b] = hops[link.b][link.a] = _GATHERING + 2 * _crossing(link, _UPDATE_BYTES + in_the_way)
+        hops[link.a][link.b] = hops[link.b][link.a] = _GATHERING + 2 * _crossing(
+            link, _UPDATE_BYTES + in_the_way
+        )
     whole_map = 8 * (_ROUTER_BYTES * len(hops) + _LINK_BYTES * len(links)) / min(link.rate for link in links)
     return _MARGIN * (meeting + _diameter(hops) + whole_map)
 

@@ -167,7 +167,7 @@ class Neighbours:
         """The transmission of a hello, as a mean of the two directions."""
         if link.rate_told == link.rate_heard == inf:
             return link.port.transmit_time(_HELLO_BYTES)
-        rates = link.rate_told, link.rate_heard
+        rates = link.port.rate, link.rate_heard
         return sum(8 * (_HELLO_BYTES + _RATE_BYTES) / rate for rate in rates) / 2
 
     def _watch(self, link: _Link) -> None:
