@@ -24,7 +24,9 @@ seals = pytest.mark.parametrize("seal", [SecretSeal, TagSeal])
 
 def packet():
     made = Packet(0, 0, 3, 512, 0, 1000)
+    made._check_header = lambda header, packed: header
     made.set_header((0, 1, 2, 3))
+    made._check_header = None
     return made
 
 

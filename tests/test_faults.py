@@ -58,7 +58,7 @@ def test_traffic_returns_to_a_router_that_crashed(protocol):
     before = simulation.network.routers[1].protocol
     trails = []
     simulation.network.tally.delivered = lambda packet: trails.append(
-        (simulation.clock.now / SECOND, packet.trail)
+        (simulation.clock.now / SECOND, packet._trail)
     )
     simulation.clock.run_until(6 * SECOND)
     assert {tuple(trail) for time, trail in trails if 2.3 < time < 4} == {(0, 3, 4, 2)}
@@ -123,7 +123,7 @@ def test_chaos_keeps_to_its_means():
 def test_drops_that_never_stop_fail_max_recovery():
     result = run(**pair([{"at": "1s", "link": ["a", "b"], "for": "2s"}], expect={"max_recovery": "1h"}))
     assert result.events[0].recovery_ms is None
-    assert result.events[0].after_repair.model_dump() == {"lost": 0, "recovery_ms": 0}
+    assert result.events[0].after_repair.model_dump() == {"lost": 0, "recovery_ms": 0, "outcome": "unharmed"}
     assert result.exit_status == 1
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.virtual import balances, run
+from tests.virtual import CASES, balances, run, run_case
 
 
 def one_link(link, duration="10s", **flow):
@@ -54,10 +54,64 @@ def test_loss_drops_its_share():
     assert packets.dropped["loss"] / packets.sent == pytest.approx(0.1, abs=0.007)
 
 
-def test_packets_still_under_way_after_the_drain_are_in_flight():
-    result = one_link({"delay": "30s"}, rate="10pps", pattern="constant")
-    assert result.packets.in_flight == result.packets.sent == 100
-    assert result.delay_ms.mean is None
+def test_the_drain_waits_for_packets_on_a_long_wire():
+    result = one_link({"delay": "100s"}, rate="10pps", pattern="constant")
+    assert result.packets.delivered == result.packets.sent == 100
+    assert result.delay_ms.mean == pytest.approx(100_000.41)
+
+
+def test_the_drain_waits_for_a_slow_router():
+    routers = {"0": {}, "1": {"forward_rate": "0.02pps"}, "2": {}}
+    packets = chain(3, routers=routers, duration="50ms", warmup="0s").packets
+    assert packets.delivered == packets.sent == 5
+
+
+def test_a_deep_queue_keeps_its_slowest_packets():
+    result = run_case("deep-queue")
+    assert result.packets.delivered == result.packets.sent
+    growth = 2 / (1 - result.control.link_share) - 1  # seconds of delay for each second of sending
+    expected = 1000 * growth * 32.5, 1000 * growth * 59.45
+    assert (result.delay_ms.mean, result.delay_ms.p99) == pytest.approx(expected, rel=0.005)
+    assert expected == pytest.approx((34_100, 62_100), rel=0.01)
+    assert [each.met for each in result.expect.values()] == [False, False]
+
+
+def test_delays_are_not_valid_if_many_packets_never_move_again():
+    link = {"between": [0, 1], "rate": "200kbps", "queue": 1000}
+    pause = {"at": "9s", "router": 0, "state": "paused"}
+    result = chain(2, links=[link], events=[pause], warmup="0s", expect={"max_mean_delay": "1h"})
+    assert result.packets.in_flight == pytest.approx(9 * (100 - 200e3 / 4096), abs=2)
+    assert balances(result.packets)
+    assert "still under way" in result.problems[0]
+    assert (result.valid, result.exit_status, result.expect["max_mean_delay"].met) == (False, 3, False)
+
+
+def test_a_link_with_frames_of_a_nanosecond_keeps_to_its_rate():
+    packets = run_case("fast-link").packets
+    assert packets.dropped["queue"] / packets.sent == pytest.approx(1 / 6, rel=0.001)
+
+
+def test_a_router_with_turns_of_a_few_nanoseconds_keeps_to_its_rate():
+    fast = {"link": {"rate": "1000Gbps"}, "router": {"forward_rate": "300mpps", "forward_queue": 5}}
+    flow = {"from": 0, "to": 1, "rate": "500mpps", "size": "64B", "pattern": "constant"}
+    packets = chain(2, defaults=fast, traffic=[flow], duration="20us", warmup="10us").packets
+    assert packets.delivered == pytest.approx(3000, abs=2)
+
+
+def test_microseconds_print_as_such(shell):
+    assert "mean 1.13 us" in shell.run("sim", CASES / "fast-link.yaml").stdout
+
+
+def test_a_warm_up_that_ends_before_convergence_is_noted():
+    result = chain(9, protocol="spf", defaults={"link": {"delay": "600ms"}}, warmup="2s")
+    assert "longer than the warm-up" in result.notes[0]
+
+
+def test_lost_control_messages_are_counted():
+    control = chain(
+        2, protocol="spf", traffic=[], defaults={"link": {"loss": "10%"}}, duration="200s"
+    ).control
+    assert control.dropped / control.messages == pytest.approx(0.1, abs=0.025)
 
 
 @pytest.mark.parametrize(("ttl", "fate"), [(3, "delivered"), (2, "ttl")])

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from routerd.algorithms.proximity import Proximity
 from routerd.errors import InputError
-from routerd.observe.save import save
+from routerd.observe.save import saving
 from routerd.runtime.sim import Simulation
 from routerd.topology.describe import describe
 from routerd.topology.load import load_plan
@@ -120,7 +120,8 @@ def test_a_saved_run_and_a_worker_need_no_trace_file(tmp_path):
     simulation = Simulation(the_plan)
     result = simulation.run()
     assert 0 < result.packets.delivered < result.packets.sent
-    save(tmp_path / "out", the_plan, result, simulation.ledger.timeline)
+    with saving(the_plan, tmp_path / "out") as saved:
+        saved.finish(result, simulation.ledger.timeline)
     for again in (load_plan(tmp_path / "out" / "topology.yaml"), Plan.from_brief(the_plan.brief())):
         assert Simulation(again).run().flows == result.flows
 

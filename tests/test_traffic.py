@@ -5,7 +5,7 @@ import networkx as nx
 import pytest
 
 from routerd.runtime.sim import Simulation
-from tests.virtual import bundled_plan, plan, run
+from tests.virtual import bundled_plan, plan, run, run_case
 
 
 def departures(seconds=200, **entry):
@@ -22,7 +22,7 @@ def departures(seconds=200, **entry):
 
 
 def gaps(packets):
-    return [(later.born - earlier.born) / 1e9 for earlier, later in pairwise(packets)]
+    return [(later._born - earlier._born) / 1e9 for earlier, later in pairwise(packets)]
 
 
 def test_poisson_gaps_are_exponential():
@@ -33,13 +33,13 @@ def test_poisson_gaps_are_exponential():
 
 def test_constant_traffic_keeps_to_start_and_stop():
     packets = departures(rate="40.96kbps", pattern="constant", start="2s", stop="3s")
-    assert [packet.born for packet in packets] == list(range(2 * 10**9, 3 * 10**9, 10**8))
+    assert [packet._born for packet in packets] == list(range(2 * 10**9, 3 * 10**9, 10**8))
 
 
 def test_on_off_sends_its_mean_rate_in_bursts():
     packets = departures(rate="50pps", pattern="onoff", on_for="1s", off_for="3s")
     assert len(packets) == 50 * 200
-    assert all(packet.born % (4 * 10**9) < 10**9 for packet in packets)
+    assert all(packet._born % (4 * 10**9) < 10**9 for packet in packets)
 
 
 def test_on_off_with_random_spells_keeps_its_mean_rate():
@@ -47,9 +47,30 @@ def test_on_off_with_random_spells_keeps_its_mean_rate():
     assert len(departures(rate="50pps", pattern="onoff", **spells)) == pytest.approx(10_000, rel=0.05)
 
 
+@pytest.mark.parametrize("on_for", ["10s", {"exponential": "10s"}])
+@pytest.mark.parametrize("off_for", [{"exponential": "30s"}, "30s"])
+def test_on_off_with_long_spells_starts_in_its_steady_state(on_for, off_for):
+    pattern = {"rate": "1pps", "pattern": "onoff", "on_for": on_for, "off_for": off_for}
+    ends = {"matrix": {0: {1: 1}}} if isinstance(on_for, str) else {"from": 0, "to": 1}
+    made = plan(
+        protocol="static",
+        duration="8s",
+        warmup="0s",
+        routers=2,
+        links=[[0, 1]],
+        traffic=[ends | pattern] * 1000,
+    )
+    assert Simulation(made).run().packets.sent == pytest.approx(8000, rel=0.15)
+
+
+def test_a_matrix_with_long_spells_keeps_its_rate():
+    rates = [run_case("long-spells", seed=seed).packets.sent / 15 for seed in range(1, 9)]
+    assert statistics.mean(rates) == pytest.approx(500, rel=0.04)
+
+
 def test_bernoulli_sends_at_most_one_packet_in_a_slot():
     packets = departures(rate="37.5pps", pattern="bernoulli", slot="8ms")
-    assert all(packet.born % 8_000_000 == 0 for packet in packets)
+    assert all(packet._born % 8_000_000 == 0 for packet in packets)
     assert min(gaps(packets)) == 0.008
     assert gaps(packets).count(0.008) / len(packets) == pytest.approx(0.3, abs=0.02)
 

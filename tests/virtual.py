@@ -8,6 +8,8 @@ from routerd.topology.overrides import Override
 from routerd.topology.yaml_tree import Tree
 from routerd.units import nanoseconds
 
+CASES = Path(__file__).parent / "cases"
+
 
 def plan(**topology):
     return make_plan(Tree(topology), "test", Path(), default_duration="10s")
@@ -24,6 +26,11 @@ def bundled_plan(name, **changes):
 
 def run_bundled(name, **changes):
     return Simulation(bundled_plan(name, **changes)).run()
+
+
+def run_case(name, **changes):
+    overrides = [Override(key, value, key) for key, value in changes.items()]
+    return Simulation(load_plan(CASES / f"{name}.yaml", overrides, "60s")).run()
 
 
 def started(the_plan, seconds):

@@ -1,46 +1,23 @@
-"""The `routerd` command. Each subcommand imports what it needs when it runs, so `--help` is quick."""
+"""The entry point. It imports late, so that Ctrl-C during the imports is handled like any other."""
 
 import io
 import sys
 
-import typer
-
-from routerd.cli import experiments, files, importing, network, run
 from routerd.errors import InputError, RunError
-
-app = typer.Typer(
-    help="A live testbed for routers that learn. Try: routerd up grid36 --duration 30s",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for part in (run, files, importing, network, experiments):
-    app.add_typer(part.commands)
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(f"routerd {version('routerd')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: bool = typer.Option(False, "--version", callback=_show_version, help="Show the version."),
-) -> None:
-    pass
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            errors="backslashreplace"
-        )  # a name that the terminal lacks must not cost a result
+        # A name that the terminal lacks must not cost a result.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        from routerd.cli.commands import app
+
         app(prog_name="routerd")
     except (InputError, RunError) as error:
         print(error, file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except MemoryError:
+        sys.exit("routerd ran out of memory. Use fewer routers or pairs, shorter queues, or less traffic.")

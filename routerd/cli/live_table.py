@@ -34,7 +34,7 @@ class LiveTable(Watcher):
         while self._second < min(known, len(ledger.timeline)):
             if self._second % _ROWS_UNDER_A_HEADING == 0:
                 _say(f"\n{_HEADING}")
-            for each in ledger.recovery.occurrences[self._told :]:
+            for each in ledger.occurrences[self._told :]:
                 if each.at < (self._second + 1) * SECOND:
                     lasts = f" for {(each.until - each.at) / SECOND:.3g} s" if each.until else ""
                     _say(f"        at {each.at / SECOND:g} s: {each.what}{lasts}")

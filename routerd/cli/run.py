@@ -1,6 +1,5 @@
 """`up` and `sim`."""
 
-import signal
 import sys
 from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
@@ -89,32 +88,27 @@ def sim(
     """Run the same routers in virtual time: fast, and the same every time."""
     from routerd.cli import show
     from routerd.cli.progress import counting
-    from routerd.observe.save import claimed, save
+    from routerd.observe.save import saving
     from routerd.runtime.effort import sim_warnings
+    from routerd.runtime.signals import stoppable
     from routerd.runtime.sim import DEFAULT_DURATION, Simulation
     from routerd.topology.describe import notes
 
     flags = {"protocol": protocol, "scheduler": scheduler, "load": load, "duration": duration, "seed": seed}
     plan = plan_from(file, assignments, DEFAULT_DURATION, **flags)
     warn([*notes(plan), *sim_warnings(plan)])
-    stopped_by = []
-
-    def stop(number: int, _: object) -> None:
-        stopped_by.append(number)
-        signal.signal(number, signal.SIG_DFL)  # a second one ends a protocol that hangs
-
-    signal.signal(signal.SIGINT, stop)
-    signal.signal(signal.SIGTERM, stop)
-    with claimed(plan, out) if out else nullcontext() as folder:
+    with saving(plan, out) if out else nullcontext() as saved, stoppable() as stop_asked:
         simulation = Simulation(plan)
         with counting(plan.topology.name, "s") as advance, redirect_stdout(sys.stderr):
 
             def go_on(now: int) -> bool:
                 advance(now / 1e9, plan.topology.duration or 0)
-                return not stopped_by
+                if saved:
+                    saved.extend(simulation.ledger.timeline, now)
+                return not stop_asked()
 
             result = simulation.run(go_on)
-        if folder:
-            save(folder, plan, result, simulation.ledger.timeline)
-    show.result(result, json, folder)
+            if saved:
+                saved.finish(result, simulation.ledger.timeline)
+    show.result(result, json, saved.folder if saved else None)
     raise Exit(result.exit_status)

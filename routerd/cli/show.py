@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from routerd.cli.text import counted, milliseconds, print_json, print_table
-from routerd.observe.result import EventResult, FlowResult, Packets, Result
+from routerd.observe.result import Damage, EventResult, FlowResult, Packets, Result
 
 _MOST_ROWS = 20
 _FIGURES = ("sent", "delivered", "mean delay", "p99 delay")
@@ -69,7 +69,7 @@ def _figures(run: Result) -> None:
     packets, delay, control = run.packets, run.delay_ms, run.control
     clock = "live" if run.mode == "live" else "in virtual time"
     print(f"{run.name}: {run.protocol} and {run.scheduler}, {clock}, seed {run.seed}, ", end="")
-    print(f"from {run.warmup_s:g} s to {run.duration_s:g} s")
+    print(f"from {_seconds(run.warmup_s)} to {_seconds(run.duration_s)}")
     print(f"  packets  {packets.sent:,} sent, {packets.delivered:,} delivered ({_share(packets)})")
     rest = {**packets.dropped, "in flight": packets.in_flight, "unaccounted": packets.unaccounted}
     if any(rest.values()):
@@ -78,7 +78,12 @@ def _figures(run: Result) -> None:
         print(f"  refused  {', '.join(f'{number:,} {why}' for why, number in refused.items() if number)}")
     print(f"  delay    {', '.join(f'{name} {milliseconds(value)}' for name, value in delay)}")
     print(f"  order    {packets.reordered:,} reordered, {packets.looped:,} looped")
-    print(f"  control  {counted(control.messages, 'message')}, {control.link_share:.2%} of link capacity")
+    fates = {"dropped": control.dropped, "rejected": control.rejected}
+    print(
+        f"  control  {counted(control.messages, 'message')}, {control.link_share:.2%} of link capacity",
+        end="",
+    )
+    print("".join(f", {number:,} {fate}" for fate, number in fates.items() if number))
     late = f", {milliseconds(run.host.lateness_ms.mean)} late on average" if run.host.lateness_ms else ""
     print(f"  host     {run.host.cpu_s:.1f} s of processor time{late}")
     if len(run.flows) > 1 or (run.flows and run.real_traffic):
@@ -95,7 +100,7 @@ def _figures(run: Result) -> None:
     if run.events:
         print()
         print_table(
-            ("at", "event", "lost", "recovery", "lost at repair"),
+            ("at", "event", "lost", "recovery", "lost after repair", "recovery"),
             map(_event, run.events[:_MOST_ROWS]),
             left=2,
         )
@@ -133,9 +138,19 @@ def _row(figures: FlowResult) -> tuple[str, ...]:
 
 
 def _event(event: EventResult) -> tuple[str, ...]:
-    recovery = "none" if event.recovery_ms is None else f"{event.recovery_ms:,.0f} ms"
-    repair = f"{event.after_repair.lost:,}" if event.after_repair else "-"
-    return f"{event.at_s:g} s", event.what, f"{event.lost:,}", recovery, repair
+    repair = _damage(event.after_repair) if event.after_repair else ("-", "-")
+    return _seconds(event.at_s), event.what, *_damage(event), *repair
+
+
+def _damage(damage: Damage | EventResult) -> tuple[str, str]:
+    if damage.outcome != "recovered" or damage.recovery_ms is None:
+        return f"{damage.lost:,}", (damage.outcome or "-").replace("_", " ")
+    time = damage.recovery_ms
+    return f"{damage.lost:,}", f"{time:,.0f} ms" if time >= 10 else milliseconds(time)
+
+
+def _seconds(time: float) -> str:
+    return f"{time * 1e6:g} us" if 0 < time < 1e-3 else f"{time:g} s"
 
 
 def _more(total: int, noun: str) -> None:

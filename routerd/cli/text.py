@@ -24,7 +24,9 @@ def print_table(heading: Sequence[str], rows: Iterable[Sequence[object]], left: 
 
 
 def milliseconds(value: float | None) -> str:
-    return "-" if value is None else f"{value:,.2f} ms"
+    if value is None:
+        return "-"
+    return f"{1000 * value:.3g} us" if 0 < value < 0.9995 else f"{value:,.2f} ms"
 
 
 def counted(number: int, noun: str) -> str:

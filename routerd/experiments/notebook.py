@@ -15,7 +15,7 @@ from routerd.experiments.pool import run_here
 from routerd.experiments.scenario import Scenario
 from routerd.experiments.tables import Row, Tables
 from routerd.observe.result import Result
-from routerd.observe.save import claimed, save
+from routerd.observe.save import saving
 from routerd.runtime.sim import Simulation
 
 if TYPE_CHECKING:
@@ -55,10 +55,16 @@ def simulate(scenario: Scenario, out: str | Path | None = None) -> Result:
     """Run in virtual time, in this process. Raises RunError if a protocol or scheduler fails."""
     plan = scenario.plan()
     simulation = Simulation(plan)
-    with nullcontext() if out is None else claimed(plan, Path(out)) as folder:
-        result = simulation.run()
-        if folder:
-            save(folder, plan, result, simulation.ledger.timeline)
+    with nullcontext() if out is None else saving(plan, Path(out)) as saved:
+
+        def go_on(now: int) -> bool:
+            if saved:
+                saved.extend(simulation.ledger.timeline, now)
+            return True
+
+        result = simulation.run(go_on)
+        if saved:
+            saved.finish(result, simulation.ledger.timeline)
     if result.failure:
         raise RunError(result.failure)
     return result

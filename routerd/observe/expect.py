@@ -1,17 +1,23 @@
-"""Holds a result against the file's `expect`."""
+"""Holds a result against the file's `expect`. What could not be measured never meets a limit."""
 
 from routerd.observe.result import Expectation, Result
 from routerd.topology.events import Expect
+from routerd.topology.plan import Plan
+from routerd.units import nanoseconds
 
 
-def judge(expect: Expect, result: Result) -> dict[str, Expectation]:
-    recoveries = [event.recovery_ms for event in result.events]
-    known = [each for each in recoveries if each is not None]
-    slowest = max(known, default=0.0) if len(known) == len(recoveries) else None
-    milliseconds = {
-        "max_mean_delay": (result.delay_ms.mean, "nothing delivered"),
-        "max_p99_delay": (result.delay_ms.p99, "nothing delivered"),
-        "max_recovery": (slowest, "no recovery"),
+def events_left_out(plan: Plan, end: int) -> bool:
+    return any(nanoseconds(event.at) >= end for event in plan.topology.events)
+
+
+def judge(expect: Expect, result: Result, cut_off: bool, left_out: bool) -> dict[str, Expectation]:
+    """`cut_off`: the slowest packets are missing from the delays. `left_out`: the run ended before an event."""
+    delay = result.delay_ms
+    no_delay = "packets still under way" if cut_off else "nothing delivered"
+    milliseconds: dict[str, float | str] = {
+        "max_mean_delay": no_delay if cut_off or delay.mean is None else delay.mean,
+        "max_p99_delay": no_delay if cut_off or delay.p99 is None else delay.p99,
+        "max_recovery": "the run ended before an event" if left_out else _slowest_recovery(result),
     }
     verdicts = {}
     for key, written in expect.model_dump(exclude_none=True).items():
@@ -20,9 +26,20 @@ def judge(expect: Expect, result: Result) -> dict[str, Expectation]:
             share = result.packets.delivered_share
             met = share is not None and share >= limit
             measured = "nothing sent" if share is None else f"{100 * share:.6g}%"
+        elif isinstance(value := milliseconds[key], str):
+            met, measured = False, value
         else:
-            value, otherwise = milliseconds[key]
-            met = value is not None and value <= round(1000 * limit, 6)
-            measured = otherwise if value is None else f"{value:.6g}ms"
+            met, measured = value <= round(1000 * limit, 6), f"{value:.6g}ms"
         verdicts[key] = Expectation(limit=written, measured=measured, met=met)
     return verdicts
+
+
+def _slowest_recovery(result: Result) -> float | str:
+    """Or why there is none."""
+    damages = [each for event in result.events for each in (event, event.after_repair) if each]
+    outcomes = {each.outcome for each in damages}
+    if "not_recovered" in outcomes:
+        return "no recovery"
+    if "unknown" in outcomes:
+        return "too little time or traffic to tell"
+    return max((each.recovery_ms or 0.0 for each in damages), default="no event happened")

@@ -3,12 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from routerd.observe.recovery import Recovery
+from routerd.observe.history import History
 from routerd.observe.timeline import Timeline
 from routerd.observe.totals import PortTotals, add
 from routerd.topology.plan import Plan
 from routerd.topology.real_flows import FIRST_REAL_FLOW
-from routerd.world.tally import Counts, Report
+from routerd.world.faults import Occurrence
+from routerd.world.tally import Counts, Rejection, Report
 
 
 class Ledger:
@@ -22,27 +23,38 @@ class Ledger:
         self.control = {False: PortTotals(), True: PortTotals()}
         """All ports together: in the warm-up, and from then until the sources stop."""
         self.rejected: Counter[int] = Counter()
+        self.rejections: dict[str, Rejection] = {}
+        """By the kind of message, warm-up included."""
         self.refused: Counter[tuple[int, str]] = Counter()
         """Packets of hosts that never entered the network, by router and reason."""
         self.outstanding = 0
         """Packets that were sent and are not known to have ended."""
+        self.data_moved_at = 0
         self.timeline = Timeline()
-        self.recovery = Recovery()
+        self.history = History()
+        self.occurrences: list[Occurrence] = []
 
     def add(self, report: Report) -> None:
         for _, flow, measured, counts in report.cells:
             add(self.flows[flow, measured], counts)
             self.outstanding += counts.sent - counts.delivered - sum(counts.dropped.values())
+        if report.cells or any(port.data_bytes for port in report.ports):
+            self.data_moved_at = max(self.data_moved_at, report.end)
         if self.end is None or report.start < self.end:
             control = self.control[report.start >= self.plan.warmup]
             control.extra_capacity += report.extra_capacity
+            control.dropped_messages += report.dropped_messages
+            control.rejected_messages += sum(each.number for each in report.rejections)
             for port in report.ports:
                 control.add(port)
         self.rejected.update(report.rejected)
+        for each in report.rejections:
+            first = self.rejections.get(each.kind)
+            self.rejections[each.kind] = first._replace(number=first.number + each.number) if first else each
         for router, reason, number in report.refused:
             self.refused[router, reason] += number
         self.timeline.add(report)
-        self.recovery.add(report)
+        self.history.add(report)
 
     def real_flows(self) -> list[int]:
         return sorted({flow for flow, _ in self.flows if flow <= FIRST_REAL_FLOW}, reverse=True)

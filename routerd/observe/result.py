@@ -36,6 +36,10 @@ class Control(BaseModel):
     bytes: int
     link_share: float
     kinds: dict[str, int]
+    dropped: int | None = None
+    """Lost on the way. None only in format 1, like `rejected`."""
+    rejected: int | None = None
+    """Refused on arrival."""
 
 
 class FlowResult(BaseModel):

@@ -11,20 +11,79 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
-from routerd.errors import InputError, RunError
+from routerd.atomic import write_whole
+from routerd.errors import InputError
 from routerd.observe.result import Result
 from routerd.observe.timeline import Timeline
 from routerd.topology.events import Event
 from routerd.topology.plan import Plan
 from routerd.topology.self_contained import self_contained
+from routerd.topology.traffic import HostOptions
 from routerd.topology.write import to_yaml
-from routerd.units import TIME
+from routerd.units import SECOND, TIME
 
 _FILES = ("topology.yaml", "timeline.csv", "result.json")
 
 
+class SavedRun:
+    """It is written as the run goes, so that a killed run leaves what it had measured.
+
+    A disk that is full does not stop the run, whose result can still be printed.
+    """
+
+    def __init__(self, folder: Path, plan: Plan) -> None:
+        self.folder = folder
+        self.has_figures = False
+        self._plan = plan
+        self._seconds = self._typed = 0
+        self._failed = False
+        with suppress(OSError):
+            self._write_topology({"warmup": TIME.format(plan.warmup / SECOND)}, ())
+
+    def extend(self, timeline: Timeline, now: int, typed: Sequence[Event] = ()) -> None:
+        """By the seconds that are over, and the faults that were typed."""
+        seconds = range(self._seconds, min(now // SECOND, len(timeline)))
+        try:
+            if len(typed) > self._typed:
+                self._typed = len(typed)
+                self._write_topology({"warmup": TIME.format(self._plan.warmup / SECOND)}, typed)
+            if seconds and not self._failed:
+                self._seconds, self.has_figures = seconds.stop, True
+                with (self.folder / "timeline.csv").open("a", encoding="utf-8") as file:
+                    file.write(timeline.csv(seconds))
+        except OSError:
+            self._failed = True  # later rows would follow a torn one
+
+    def finish(self, result: Result, timeline: Timeline, typed: Sequence[Event] = ()) -> None:
+        """If that fails, it becomes the result's `failure`."""
+        topology = self._plan.topology
+        changes: dict[str, Any] = {"warmup": TIME.format(result.warmup_s)}
+        if result.duration_s:
+            changes["duration"] = TIME.format(result.duration_s)
+        if result.real_traffic or topology.hosts != HostOptions():
+            had_traffic = {"had_traffic": bool(result.real_traffic)}
+            changes["hosts"] = topology.hosts.model_dump(mode="json") | had_traffic
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            self._write_topology(changes, typed)
+            write_whole(self.folder / "timeline.csv", timeline.csv(range(len(timeline))).encode())
+            write_whole(self.folder / "result.json", f"{result.model_dump_json(indent=2)}\n".encode())
+            self.has_figures = True
+        except OSError as error:
+            cause = f"The run could not be saved in {self.folder}: {error.strerror}."
+            result.failure = f"{result.failure}\n{cause}" if result.failure else cause
+            self.has_figures &= result.mode == "live"  # the other kind can be repeated, into this very folder
+
+    def _write_topology(self, changes: dict[str, Any], typed: Sequence[Event]) -> None:
+        data = self_contained(self._plan, self.folder, _FILES) | changes
+        if typed:
+            data["events"] = [*data.get("events", []), *(event.written() for event in typed)]
+        ordered = {key: data[key] for key in type(self._plan.topology).model_fields if key in data}
+        write_whole(self.folder / "topology.yaml", to_yaml(ordered).encode())
+
+
 @contextmanager
-def claimed(plan: Plan, out: Path | None) -> Iterator[Path]:
+def saving(plan: Plan, out: Path | None) -> Iterator[SavedRun]:
     """Made before the run, so that a folder which cannot be written costs no experiment."""
     plan.brief()  # refuses what could not be saved
     with ExitStack() as held:
@@ -43,36 +102,16 @@ def claimed(plan: Plan, out: Path | None) -> Iterator[Path]:
             ) from None
         if any((folder / name).exists() for name in _FILES):
             raise InputError(f"{out} holds an earlier run, which is never overwritten. Choose another --out.")
+        saved = SavedRun(folder, plan)
         try:
-            yield folder
+            yield saved
         finally:
-            if out is None:
-                with suppress(OSError):  # only an empty one goes, after a run that never started
-                    folder.rmdir()
-
-
-def save(folder: Path, plan: Plan, result: Result, timeline: Timeline, typed: Sequence[Event] = ()) -> None:
-    data: dict[str, Any] = {"warmup": TIME.format(result.warmup_s)}
-    written = plan.topology.written()
-    if result.duration_s:
-        data["duration"] = TIME.format(result.duration_s)
-    if result.real_traffic or "hosts" in written:
-        data["hosts"] = plan.topology.hosts.model_dump(mode="json") | {
-            "had_traffic": bool(result.real_traffic)
-        }
-    if typed:
-        data["events"] = [*written.get("events", []), *(event.written() for event in typed)]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        data = self_contained(plan, folder, _FILES) | data
-        data = {key: data[key] for key in type(plan.topology).model_fields if key in data}
-        contents = to_yaml(data), timeline.csv(), result.model_dump_json(indent=2) + "\n"
-        for name, content in zip(_FILES, contents, strict=True):
-            draft = folder / f".{name}.part"
-            draft.write_text(content, encoding="utf-8")
-            draft.replace(folder / name)
-    except OSError as error:
-        raise RunError(f"cannot save the run in {folder}: {error.strerror}.") from None
+            if not saved.has_figures:  # nothing is lost, and the same command can be run again
+                with suppress(OSError):
+                    for name in _FILES:
+                        (folder / name).unlink(missing_ok=True)
+                    if out is None:
+                        folder.rmdir()
 
 
 def _new_folder(name: str) -> Path:

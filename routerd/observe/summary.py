@@ -1,13 +1,14 @@
 """From the ledger to the result."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from importlib.metadata import version
 from typing import Literal
 
-from routerd.observe.expect import judge
+from routerd.observe.expect import events_left_out, judge
 from routerd.observe.flows import all_flows, real_traffic
 from routerd.observe.ledger import Ledger
+from routerd.observe.recovery import event_results
 from routerd.observe.result import ClassResult, Control, Delays, FlowResult, Host, Packets, Result
 from routerd.observe.totals import delay_quantile, summed, total_delay
 from routerd.router.packet import Drop
@@ -15,6 +16,7 @@ from routerd.units import SECOND
 from routerd.world.tally import Counts
 
 _VERSION = version("routerd")
+_MANY_OF_ALL, _MANY_OF_A_FLOW = 0.001, 0.01
 
 
 class Summary:
@@ -34,9 +36,18 @@ class Summary:
         return summed(self.ledger.flows[flow, phase] for flow in flows for phase in self.phases)
 
     def result(self, host: Host, problems: list[str], failure: str | None = None) -> Result:
-        topology = self.plan.topology
+        topology, ledger = self.plan.topology, self.ledger
         whole = self.figures(self.flows)
-        problems = [failure.partition("\n")[0], *problems] if failure else problems
+        flows = {flow.name: self.figures([number]) for number, flow in self.flows.items()}
+        cut_off = not self.running and _delays_are_cut_off(whole, flows.values())
+        if failure:
+            problems = [failure.partition("\n")[0], *problems]
+        elif cut_off:
+            problems = [
+                f"{whole.packets.in_flight:,} of {whole.packets.sent:,} packets were still under way when the run "
+                "had to stop, so the delay figures leave out the slowest.",
+                *problems,
+            ]
         result = Result(
             version=_VERSION,
             name=topology.name,
@@ -52,14 +63,14 @@ class Summary:
             packets=whole.packets,
             delay_ms=whole.delay_ms,
             control=self._control(),
-            flows={flow.name: self.figures([number]) for number, flow in self.flows.items()},
+            flows=flows,
             real_traffic=real_traffic(self.ledger, self.flows),
             classes=self._classes(),
-            events=list(self.ledger.recovery.results(self.end)),
+            events=event_results(self.plan, ledger.history, ledger.occurrences, self.end, self.running),
             failure=failure,
             host=host,
         )
-        result.expect = judge(topology.expect, result)
+        result.expect = judge(topology.expect, result, cut_off, events_left_out(self.plan, self.end))
         return result
 
     def figures(self, flows: Collection[int]) -> FlowResult:
@@ -87,6 +98,8 @@ class Summary:
                 figures = self.figures(flows)
                 target_ms, mean = target and round(1000 * target, 6), figures.delay_ms.mean
                 met = (mean is not None and mean <= target_ms) if target_ms and figures.packets.sent else None
+                if met and not self.running and _delays_are_cut_off(figures, []):
+                    met = False
                 classes[name] = ClassResult(**dict(figures), target_ms=target_ms, met=met)
         return classes
 
@@ -98,18 +111,40 @@ class Summary:
         capacity += sum(each.extra_capacity for each in totals)
         share = 8 * size / capacity if capacity else 0.0
         return Control(
-            messages=kinds.total(), bytes=size, link_share=share, kinds=dict(sorted(kinds.items()))
+            messages=kinds.total(),
+            bytes=size,
+            link_share=share,
+            kinds=dict(sorted(kinds.items())),
+            dropped=sum(each.dropped_messages for each in totals),
+            rejected=sum(each.rejected_messages for each in totals),
         )
 
     def _notes(self, packets: Packets) -> list[str]:
         notes = []
         if self.warmup != self.plan.warmup:
             notes.append("The warm-up is not over, so these figures include it.")
+        elif packets.dropped[Drop.NO_ROUTE] and not self.plan.radio and self.warmup < self.plan.convergence:
+            notes.append(
+                f"This network needs about {self.plan.convergence / SECOND:.2g} s to find its first routes, "
+                "which is longer than the warm-up. Lengthen the warmup and the duration to leave that out."
+            )
         if self.flows and not packets.sent and not self.running:
             notes.append("No packet was sent after the warm-up. Check start, stop, rate and warmup.")
         if self.ledger.real_flows() and not self.running:
             notes.append("These figures include real traffic, which the saved topology does not replay.")
+        for each in self.ledger.rejections.values():
+            sender, router = self.plan.names[each.neighbour], self.plan.names[each.router]
+            notes.append(
+                f"Messages of the kind {each.kind} were rejected, {each.number:,} in the whole run. The first went "
+                f"from {sender} to {router} at {each.time / SECOND:.3f} s: {each.why.rstrip('.')}."
+            )
         return notes
+
+
+def _delays_are_cut_off(whole: FlowResult, flows: Iterable[FlowResult]) -> bool:
+    return whole.packets.in_flight > _MANY_OF_ALL * whole.packets.sent or any(
+        flow.packets.in_flight > _MANY_OF_A_FLOW * flow.packets.sent for flow in flows
+    )
 
 
 def _delays(counts: Counts) -> Delays:

@@ -52,9 +52,11 @@ class Timeline:
         }
         return {name: row[name] for name in COLUMNS}
 
-    def csv(self) -> str:
+    def csv(self, seconds: range) -> str:
+        """The header comes with the first second."""
         text = io.StringIO()
         writer = csv.DictWriter(text, COLUMNS, lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(self.row(second) for second in range(len(self)))
+        if seconds.start == 0:
+            writer.writeheader()
+        writer.writerows(self.row(second) for second in seconds)
         return text.getvalue()

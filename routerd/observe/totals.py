@@ -57,6 +57,8 @@ class PortTotals:
     messages: dict[str, int] = field(default_factory=dict)
     queued: int = 0
     extra_capacity: float = 0.0
+    dropped_messages: int = 0
+    rejected_messages: int = 0
 
     def add(self, port: PortReport) -> None:
         self.data_bytes += port.data_bytes

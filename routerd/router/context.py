@@ -1,6 +1,7 @@
 """All that a protocol or a scheduler can see and do."""
 
 from collections.abc import Callable
+from copy import copy
 from random import Random
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
 
 M = TypeVar("M", bound=tuple[Any, ...])
 
+_MOST_TIMERS_IN_AN_INSTANT = 100_000
+
 
 class Context:
     """One's own router. Routers are numbered from 0 in the file's order. Times are in seconds."""
@@ -26,7 +29,7 @@ class Context:
         """The size of the largest data packet to expect, without a protocol's header."""
         self.delay_targets = router.setup.delay_targets
         """By `packet.traffic_class`: the target for the mean end-to-end delay, or None."""
-        self.ports = router.ports
+        self.ports = copy(router.ports)
         """By the number of the router at the other end, ascending. A radio is the one port, `ports[RADIO]`."""
         self.restarted = router.setup.restarted
         """Whether it comes back from a crash, which is all that it remembers."""
@@ -36,6 +39,7 @@ class Context:
         self._clock = router.timers.clock
         self._booted = self._clock.now
         self._mailbox = mailbox
+        self._instant = self._timers_in_instant = 0
 
     @property
     def now(self) -> float:
@@ -49,7 +53,13 @@ class Context:
         return pacer.wait if pacer else 0.0
 
     def after(self, delay: float, action: Callable[[], object]) -> None:
-        self._timers.at(self._clock.now + max(nanoseconds(delay), 0), action)
+        now, wait = self._clock.now, nanoseconds(delay)
+        if wait <= 0:
+            self._timers_in_instant = self._timers_in_instant + 1 if now == self._instant else 1
+            self._instant, wait = now, 0
+            if self._timers_in_instant > _MOST_TIMERS_IN_AN_INSTANT:
+                raise RuntimeError("its timers set each other with no delay, so time cannot go on")
+        self._timers.at(now + wait, action)
 
     def every(self, period: float, action: Callable[[], object]) -> None:
         """The first call comes at a random point of the first period, so routers do not act in step."""

@@ -8,7 +8,7 @@ from random import Random
 
 from routerd.router.context import Context
 from routerd.router.instruments import Instruments, Reading
-from routerd.router.messages import BadMessage, Inbox, Mailbox
+from routerd.router.messages import BadMessage, Inbox, Mailbox, header_check
 from routerd.router.pacer import Pacer
 from routerd.router.packet import Drop, Frame, Packet
 from routerd.router.port import Port
@@ -23,8 +23,10 @@ class Accounts(typing.Protocol):
     """Where a router tells what became of each frame."""
 
     def delivered(self, packet: Packet) -> None: ...
-    def dropped(self, router: int, frame: Frame, reason: Drop) -> None: ...
-    def rejected(self, router: int) -> None: ...
+    def dropped(self, router: int, frame: Frame, reason: Drop, fault_at: int | None = None) -> None:
+        """`fault_at` is the time of the fault that the frame ran into."""
+
+    def rejected(self, router: int, neighbour: int, why: BadMessage) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,7 @@ class Router:
             self.protocol = setup.make_protocol(
                 self._context(self, Mailbox(self._inbox), setup.stream("protocol"))
             )
+            self._check_header = header_check(self.protocol.header_shape, setup.network_size)
         except (Exception, SystemExit) as error:
             raise RouterFailure(id) from error
         self._watches_arrivals = type(self.protocol).on_arrival is not Protocol.on_arrival
@@ -83,14 +86,15 @@ class Router:
         self.ports[neighbour]._heard_at = self._clock.now
         try:
             if not isinstance(frame, Packet):
-                self._inbox.dispatch(neighbour, frame.payload)
+                self._inbox.dispatch(neighbour, frame._payload)
                 return
-            frame.trail.append(self.id)
+            frame._trail.append(self.id)
             if self._watches_arrivals:
+                frame._check_header = self._check_header
                 self.protocol.on_arrival(frame, neighbour)
-            if frame.destination == self.id:
+            if frame._destination == self.id:
                 self._accounts.delivered(frame)
-            elif len(frame.trail) > self._ttl:
+            elif len(frame._trail) > self._ttl:
                 self._accounts.dropped(self.id, frame, Drop.TTL)
             elif self.pacer:
                 self._pace(frame, neighbour)
@@ -99,12 +103,12 @@ class Router:
         except (Exception, SystemExit) as error:
             if isinstance(frame, Packet) or not isinstance(error, BadMessage):
                 raise RouterFailure(self.id) from error
-            self._accounts.rejected(self.id)
+            self._accounts.rejected(self.id, neighbour, error)
 
     def set_carrier(self, neighbour: int, up: bool) -> None:
         port = self.ports[neighbour]
         if port.carrier != up:
-            port.carrier = up
+            port._carrier = up
             if not up:
                 port._flush(Drop.LINK_DOWN)
             self.timers.at(self.timers.clock.now, partial(self.protocol.on_carrier, neighbour, up))
@@ -133,8 +137,10 @@ class Router:
             self._accounts.dropped(self.id, packet, Drop.QUEUE)
 
     def _forward(self, packet: Packet, previous: int | None) -> None:
+        packet._check_header = self._check_header
         next_hop = self.protocol.route(packet, previous)
         if next_hop in self.ports:
+            packet._check_header = None
             self.ports[next_hop]._send(packet)
         elif next_hop is None:
             self._accounts.dropped(self.id, packet, Drop.NO_ROUTE)

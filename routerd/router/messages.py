@@ -1,6 +1,7 @@
 """Control messages: named tuples that travel as msgpack arrays and are checked by their annotations."""
 
 import re
+import reprlib
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -9,16 +10,18 @@ from itertools import count
 from typing import Annotated, Any
 
 import msgpack
-from pydantic import ConfigDict, Field, TypeAdapter
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic_core import CoreSchema, core_schema
 
-from routerd.router.packet import ControlFrame, pack
+from routerd.router.packet import ControlFrame, HeaderCheck, pack
 
 MAX_MESSAGE_BYTES = 32_000
 
 
 class BadMessage(Exception):
     """A neighbour sent nonsense. Raised in a message handler, it makes one counted drop."""
+
+    kind = "unknown"
 
 
 @dataclass(frozen=True)
@@ -54,24 +57,67 @@ MALFORMED = ValueError, TypeError, OverflowError, LookupError
 """What unpacking and checking raise for nonsense."""
 
 
+def header_check(shape: Any, routers: int) -> HeaderCheck:
+    """Checked where it is set, a header fails alike on both clocks, and at the router that is to blame."""
+    check = checker(shape, routers)
+
+    def checked(header: object, packed: bytes) -> object:
+        try:
+            hash(header)
+        except TypeError:
+            raise TypeError(
+                "a header with a list or dict in it could grow after it was charged. Use tuples."
+            ) from None
+        try:
+            return header if shape is Any else check(unpacked(packed))
+        except ValidationError as error:
+            raise ValueError(f"the header does not fit header_shape: {_misfit(error, shape)}") from None
+
+    return checked
+
+
+def _misfit(error: ValidationError, shape: Any) -> str:
+    """Which field was wrong, and how."""
+    first = error.errors(include_url=False)[0]
+    path, names = list(first["loc"]), getattr(shape, "_fields", ())
+    if path and isinstance(path[0], int) and path[0] < len(names):
+        path[0] = names[path[0]]
+    field = f"the field {'.'.join(map(str, path))[:60]}" if path else "it"
+    return f"{field} is {reprlib.repr(first['input'])}. {first['msg']}"
+
+
+def _kind(shape: type) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", shape.__name__).lower()
+
+
 class Inbox:
     """A router's handlers, by the code that a message starts with."""
 
     def __init__(self, routers: int) -> None:
         self._routers = routers
-        self._handlers: dict[int, tuple[Callable[[object], Any], Callable[[int, Any], None]]] = {}
+        self._handlers: dict[int, tuple[Callable[[object], Any], Callable[[int, Any], None], type]] = {}
 
     def add(self, code: int, shape: type, handler: Callable[[int, Any], None]) -> None:
-        self._handlers[code] = checker(shape, self._routers), handler
+        self._handlers[code] = checker(shape, self._routers), handler, shape
 
     def dispatch(self, neighbour: int, payload: bytes) -> None:
         try:
             fields = unpacked(payload)
-            check, handler = self._handlers[fields[0]]
-            message = check(fields[1:])
+            check, handler, shape = self._handlers[fields[0]]
+            values = fields[1:]
         except MALFORMED as error:
-            raise BadMessage from error
-        handler(neighbour, message)
+            raise BadMessage("this router listens for no such message") from error
+        try:
+            try:
+                message = check(values)
+            except MALFORMED as error:
+                raise BadMessage(
+                    _misfit(error, shape) if isinstance(error, ValidationError) else repr(error)
+                ) from error
+            handler(neighbour, message)
+        except BadMessage as refusal:
+            refusal.kind = _kind(shape)
+            raise
 
 
 class Mailbox:
@@ -87,7 +133,7 @@ class Mailbox:
 
     def listen(self, shape: type, handler: Callable[[int, Any], None]) -> None:
         code = next(self._next_code)
-        self._codes[shape] = (code,), re.sub(r"(?<=[a-z])(?=[A-Z])", "_", shape.__name__).lower()
+        self._codes[shape] = (code,), _kind(shape)
         self._inbox.add(code, shape, handler)
 
     def encode(self, message: tuple[Any, ...]) -> ControlFrame:

@@ -15,7 +15,8 @@ class Pacer:
         self, rate: float, capacity: int, timers: Timers, forward: Callable[[Packet, int | None], None]
     ) -> None:
         self.waiting: deque[tuple[Packet, int | None]] = deque()
-        self._gap = round(SECOND / rate)
+        self._gap = SECOND / rate
+        self._rounding = 0.5
         self._capacity = capacity
         self._timers = timers
         self._forward = forward
@@ -27,7 +28,7 @@ class Pacer:
 
     def admit(self, packet: Packet, previous: int | None) -> bool:
         if not self.waiting and self._next_turn <= self._timers.clock.now:
-            self._next_turn = self._timers.clock.now + self._gap
+            self._take_turn()
             self._forward(packet, previous)
             return True
         if len(self.waiting) >= self._capacity:
@@ -37,9 +38,13 @@ class Pacer:
         self.waiting.append((packet, previous))
         return True
 
+    def _take_turn(self) -> None:
+        whole, self._rounding = divmod(self._gap + self._rounding, 1)
+        self._next_turn = self._timers.clock.now + int(whole)
+
     def _release(self) -> None:
         packet, previous = self.waiting.popleft()
-        self._next_turn = self._timers.clock.now + self._gap
+        self._take_turn()
         if self.waiting:
             self._timers.at(self._next_turn, self._release)
         self._forward(packet, previous)

@@ -1,15 +1,26 @@
 """What travels on links, and the reasons why it may not arrive."""
 
+from collections.abc import Callable
 from enum import StrEnum
-from typing import Any
+from typing import Any, Final
 
 import msgpack
+
+from routerd.router.read_only import read_only
 
 MAX_HEADER_BYTES = 1024
 MESSAGE_OVERHEAD_BYTES = 28
 """The IP and UDP headers that a control message is charged for."""
 
-pack = msgpack.Packer().pack
+
+def _plain_number(value: Any) -> object:
+    """For numpy's scalars, without the cost of importing numpy."""
+    if getattr(value, "shape", None) == ():
+        return value.item()
+    raise TypeError(f"a {type(value).__name__} cannot be sent. Use tuples, numbers, text and bytes.")
+
+
+pack = msgpack.Packer(default=_plain_number).pack
 """Twice as fast as `packb`, which makes a packer for each call."""
 
 
@@ -22,50 +33,67 @@ class Drop(StrEnum):
     TTL = "ttl"
 
 
-class Packet:
-    """A data packet. Protocols may read `source`, `destination`, `size`, `traffic_class` and `header`.
+HeaderCheck = Callable[[object, bytes], object]
+"""Takes a header and its msgpack. Returns it as the next router will see it, or raises ValueError."""
 
-    The other fields are the testbed's measuring marks, which take no link time.
-    """
+
+class Packet:
+    """A data packet. The slots that have no public name are the testbed's marks, which take no link time."""
 
     __slots__ = (
-        "born", "destination", "flow", "header", "header_size", "lag", "probe", "size", "source",
-        "traffic_class", "trail",
+        "_born", "_check_header", "_destination", "_flow", "_header", "_header_size", "_lag", "_probe", "_size",
+        "_source", "_traffic_class", "_trail",
     )  # fmt: skip
+
+    source: Final[int] = read_only("source")
+    destination: Final[int] = read_only("destination")
+    size: Final[int] = read_only("size")
+    traffic_class: Final[int] = read_only("traffic_class")
+    header: Final[Any] = read_only("header", "Use packet.set_header(value), which the links charge for.")
 
     def __init__(
         self, flow: int, source: int, destination: int, size: int, traffic_class: int, born: int
     ) -> None:
-        self.source = source
-        self.destination = destination
-        self.size = size
-        self.traffic_class = traffic_class
-        self.header: Any = None
-        self.header_size = 0
-        self.flow = flow
-        self.born = born
-        self.trail = [source]
-        self.lag = 0  # live: nanoseconds by which datagrams came too late for their turn
-        self.probe: tuple[int, int] | None = None  # ping or trace: its number and its leg
+        self._source = source
+        self._destination = destination
+        self._size = size
+        self._traffic_class = traffic_class
+        self._header: Any = None
+        self._header_size = 0
+        self._check_header: HeaderCheck | None = None  # only while the packet is in a protocol's hands
+        self._flow = flow
+        self._born = born
+        self._trail = [source]
+        self._lag = 0  # live: nanoseconds by which datagrams came too late for their turn
+        self._probe: tuple[int, int] | None = None  # ping or trace: its number and its leg
 
     def set_header(self, header: object) -> None:
         """Attach the protocol's own data. Its msgpack length is added to `size` from here on."""
-        size = 0 if header is None else len(pack(header))
-        if size > MAX_HEADER_BYTES:
-            raise ValueError(f"a header of {size} bytes is over the limit of {MAX_HEADER_BYTES}")
-        self.size += size - self.header_size
-        self.header, self.header_size = header, size
+        if self._check_header is None:
+            raise ValueError("this packet was routed already, so its header can no longer change")
+        size = 0
+        if header is not None:
+            packed = pack(header)
+            if (size := len(packed)) > MAX_HEADER_BYTES:
+                raise ValueError(f"a header of {size} bytes is over the limit of {MAX_HEADER_BYTES}")
+            header = self._check_header(header, packed)
+        self._size += size - self._header_size
+        self._header, self._header_size = header, size
 
 
 class ControlFrame:
     """One encoded control message."""
 
-    __slots__ = ("kind", "payload", "size")
+    __slots__ = ("_kind", "_payload", "_size")
+
+    kind: Final[str] = read_only("kind")
+    payload: Final[bytes] = read_only("payload")
+    size: Final[int] = read_only("size")
 
     def __init__(self, kind: str, payload: bytes) -> None:
-        self.kind = kind
-        self.payload = payload
-        self.size = len(payload) + MESSAGE_OVERHEAD_BYTES
+        self._kind = kind
+        self._payload = payload
+        self._size = len(payload) + MESSAGE_OVERHEAD_BYTES
 
 
 Frame = Packet | ControlFrame

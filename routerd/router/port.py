@@ -3,8 +3,10 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import Final
 
 from routerd.router.packet import ControlFrame, Drop, Frame, Packet
+from routerd.router.read_only import read_only
 from routerd.router.scheduler import Scheduler
 from routerd.router.timers import Timers
 from routerd.units import SECOND
@@ -27,10 +29,18 @@ class Port:
     """Protocols may read the public attributes and properties. Times are in seconds."""
 
     __slots__ = (
-        "_carry", "_clock", "_control", "_control_bytes", "_counters", "_data_bytes", "_drop", "_heard_at",
-        "_idle_at", "_scheduler", "_skip", "_timers", "_waking", "capacity", "carrier", "cost", "peer",
-        "queued", "rate",
+        "_capacity", "_carrier", "_carry", "_clock", "_control", "_control_bytes", "_cost", "_counters",
+        "_data_bytes", "_drop", "_heard_at", "_idle_at", "_peer", "_queued", "_rate", "_rounding", "_scheduler",
+        "_skip", "_timers", "_waking",
     )  # fmt: skip
+
+    peer: Final[int] = read_only("peer")
+    rate: Final[float] = read_only("rate")
+    cost: Final[float] = read_only("cost")
+    carrier: Final[bool] = read_only("carrier")
+    capacity: Final[int] = read_only("capacity")
+    """How many frames may wait in the scheduler."""
+    queued: Final[int] = read_only("queued")
 
     def __init__(
         self,
@@ -43,13 +53,12 @@ class Port:
         carry: Callable[[Frame, int], None],
         drop: Callable[[Frame, Drop], None],
     ) -> None:
-        self.peer = peer
-        self.rate = rate
-        self.cost = cost
-        self.carrier = True
-        self.capacity = capacity
-        """How many frames may wait in the scheduler."""
-        self.queued = 0
+        self._peer = peer
+        self._rate = rate
+        self._cost = cost
+        self._carrier = True
+        self._capacity = capacity
+        self._queued = 0
         self._timers = timers
         self._clock = timers.clock
         self._counters = counters
@@ -59,17 +68,20 @@ class Port:
         self._control_bytes = self._data_bytes = self._idle_at = 0
         self._heard_at = self._clock.now
         self._waking = False
+        self._rounding = 0.5
 
     @property
     def wait(self) -> float:
         """How long the transmitter needs for everything that is here now."""
         busy = self._idle_at - self._clock.now
-        return (busy / SECOND if busy > 0 else 0.0) + 8 * (self._control_bytes + self._data_bytes) / self.rate
+        return (busy / SECOND if busy > 0 else 0.0) + 8 * (
+            self._control_bytes + self._data_bytes
+        ) / self._rate
 
     @property
     def control_wait(self) -> float:
         """How long a control message would wait."""
-        return max(self.wait - 8 * self._data_bytes / self.rate, 0.0)
+        return max(self.wait - 8 * self._data_bytes / self._rate, 0.0)
 
     @property
     def silence(self) -> float:
@@ -77,23 +89,23 @@ class Port:
         return (self._clock.now - self._heard_at) / SECOND
 
     def transmit_time(self, size: float) -> float:
-        return 8 * size / self.rate
+        return 8 * size / self._rate
 
     def _attach(self, scheduler: Scheduler) -> None:
         self._scheduler = scheduler
-        self._skip = scheduler.skipped_when_idle or not self.capacity
+        self._skip = scheduler.skipped_when_idle or not self._capacity
 
     def _send(self, frame: Frame) -> None:
         if self._skip and not self._waking and self._idle_at <= self._clock.now:
             self._transmit(frame)
             return
-        self._data_bytes += frame.size
+        self._data_bytes += frame._size
         refused = self._scheduler.push(frame)
         if refused is None:
-            self.queued += 1
+            self._queued += 1
             self._wake_when_idle()
         else:
-            self._data_bytes -= refused.size
+            self._data_bytes -= refused._size
             self._drop(refused, Drop.QUEUE)
 
     def _send_first(self, frame: ControlFrame) -> None:
@@ -101,7 +113,7 @@ class Port:
             self._transmit(frame)
         elif len(self._control) < CONTROL_QUEUE:
             self._control.append(frame)
-            self._control_bytes += frame.size
+            self._control_bytes += frame._size
             self._wake_when_idle()
         else:
             self._drop(frame, Drop.QUEUE)
@@ -122,28 +134,31 @@ class Port:
         self._waking = False
         if (frame := self._take()) is not None:
             self._transmit(frame)
-            if self.queued or self._control:
+            if self._queued or self._control:
                 self._wake_when_idle()
 
     def _take(self) -> Frame | None:
         if self._control:
-            self._control_bytes -= self._control[0].size
+            self._control_bytes -= self._control[0]._size
             return self._control.popleft()
-        if not self.queued:
+        if not self._queued:
             return None
         frame = self._scheduler.pop()
-        self.queued -= 1
-        self._data_bytes -= frame.size
+        self._queued -= 1
+        self._data_bytes -= frame._size
         return frame
 
     def _transmit(self, frame: Frame) -> None:
         # The frame is handed over now with its finish time, so a hop over an idle port is one event.
-        self._idle_at = finish = self._clock.now + int(frame.size * 8e9 / self.rate + 0.5)
+        exact = frame._size * 8e9 / self._rate + self._rounding
+        whole = int(exact)
+        self._rounding = exact - whole  # carried over, or a fast link would beat its own rate
+        self._idle_at = finish = self._clock.now + whole
         counters = self._counters
         if isinstance(frame, Packet):
-            counters.data_bytes += frame.size
-            counters.header_bytes += frame.header_size
+            counters.data_bytes += frame._size
+            counters.header_bytes += frame._header_size
         else:
-            counters.message_bytes += frame.size
-            counters.messages[frame.kind] = counters.messages.get(frame.kind, 0) + 1
+            counters.message_bytes += frame._size
+            counters.messages[frame._kind] = counters.messages.get(frame._kind, 0) + 1
         self._carry(frame, finish)

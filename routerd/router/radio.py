@@ -57,7 +57,7 @@ class RadioPort(Port):
         self._in_hand: Frame | None = None  # sent in vain, so still ours
 
     def _address(self, frame: Frame, neighbour: int | None, previous: int | None = None) -> None:
-        self._envelopes[frame] = Envelope(neighbour, previous, self._clock.now, frame.size)
+        self._envelopes[frame] = Envelope(neighbour, previous, self._clock.now, frame._size)
 
     def _recall(self, neighbour: int) -> None:
         """Packets that wait for this neighbour are routed again when their turn comes."""
@@ -128,12 +128,14 @@ class RadioRouter(Router):
         return neighbour
 
     def _forward(self, packet: Packet, previous: int | None) -> None:
+        packet._check_header = self._check_header
         next_hop = self.protocol.route(packet, previous)
         if next_hop is None:
             self._accounts.dropped(self.id, packet, Drop.NO_ROUTE)
         elif next_hop == HOLD:
             self._hold(packet, previous)
         else:
+            packet._check_header = None
             self.port._address(packet, self.check(next_hop), previous)
             self.port._send(packet)
 
@@ -141,6 +143,8 @@ class RadioRouter(Router):
         packet = frame if isinstance(frame, Packet) else None
         if failure and envelope.neighbour is not None:
             self.port._recall(envelope.neighbour)
+            if packet:
+                packet._check_header = self._check_header
             if not self.protocol.on_send_failed(envelope.neighbour, packet):
                 self._accounts.dropped(self.id, frame, failure)
                 return

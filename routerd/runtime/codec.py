@@ -35,11 +35,11 @@ class Codec:
 
     def encode(self, frame: Frame) -> bytes:
         if isinstance(frame, ControlFrame):
-            return frame.payload
+            return frame._payload
         fields = (
-            frame.flow, frame.source, frame.destination, frame.size, frame.traffic_class, frame.born, frame.lag,
-            frame.trail, frame.header, frame.header_size,
-            (frame.follows, frame.ip) if type(frame) is RealPacket else frame.probe,
+            frame._flow, frame._source, frame._destination, frame._size, frame._traffic_class, frame._born,
+            frame._lag, frame._trail, frame._header, frame._header_size,
+            (frame.follows, frame.ip) if type(frame) is RealPacket else frame._probe,
         )  # fmt: skip
         return _DATA + pack(fields)
 
@@ -54,17 +54,17 @@ class Codec:
         if probe and isinstance(probe[1], bytes):
             packet: Packet = self._real(RealPacket(*basics), *probe)
             probe = None
-        elif (packet := Packet(*basics)).flow < PROBE:
+        elif (packet := Packet(*basics))._flow < PROBE:
             raise BadMessage
-        if packet.born > due or (packet.flow == PROBE) != (probe is not None):
+        if packet._born > due or (packet._flow == PROBE) != (probe is not None):
             raise BadMessage
-        packet.lag, packet.trail, packet.probe = lag, list(trail), probe
-        packet.header, packet.header_size = header, header_size
+        packet._lag, packet._trail, packet._probe = lag, list(trail), probe
+        packet._header, packet._header_size = header, header_size
         return packet
 
     def _real(self, packet: RealPacket, follows: int, ip: bytes) -> RealPacket:
-        flow = RealFlow(packet.source, packet.destination, packet.traffic_class)
-        if packet.flow != flow.number(self._plan) or follows > packet.born:
+        flow = RealFlow(packet._source, packet._destination, packet._traffic_class)
+        if packet._flow != flow.number(self._plan) or follows > packet._born:
             raise BadMessage
         packet.follows, packet.ip = follows, ip
         return packet

@@ -25,7 +25,7 @@ class Exporter(Collector):
         self._supervisor = supervisor
         self._make = Families(supervisor.name)
         self._began = time.time() - supervisor.fleet.now() / SECOND
-        self._marks = Marks(supervisor.ledger.recovery.occurrences)
+        self._marks = Marks(supervisor.ledger.occurrences)
         self._last_times: dict[str, int] = {}
         self._scraped_at = -math.inf
         self._final: Result | None = None

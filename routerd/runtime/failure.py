@@ -4,10 +4,24 @@ import traceback
 
 from routerd.router.timers import RouterFailure
 from routerd.topology.plan import Plan
+from routerd.topology.short_names import ShortNames
 from routerd.units import SECOND
 
 
+class Interrupted(SystemExit):
+    """Raised from a signal handler, in a router that hangs. A plug-in's `except Exception` lets it pass."""
+
+
 def describe_failure(failure: RouterFailure, plan: Plan, time: int) -> str:
+    return ShortNames(plan.files).within(_described(failure, plan, time))
+
+
+def _described(failure: RouterFailure, plan: Plan, time: int) -> str:
+    who, when = f"Router {plan.names[failure.router]}", f"at {time / SECOND:.3f} s"
     cause = failure.__cause__ or failure
-    headline = f"Router {plan.names[failure.router]} failed at {time / SECOND:.3f} s: {cause!r}"
-    return "\n".join([headline, "".join(traceback.format_exception(cause)).rstrip()])
+    if isinstance(cause, MemoryError):
+        return f"{who} ran out of memory {when}."
+    if isinstance(cause, Interrupted):
+        stack = traceback.format_tb(cause.__traceback__)[:-1]  # the last frame is the signal handler
+        return f"{who} was interrupted {when}, and was busy here:\n{''.join(stack).rstrip()}"
+    return f"{who} failed {when}: {cause!r}\n{''.join(traceback.format_exception(cause)).rstrip()}"

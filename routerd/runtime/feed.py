@@ -39,7 +39,7 @@ class Feed:
     def __init__(self, supervisor: Supervisor, commands: Commands) -> None:
         self._supervisor = supervisor
         self._commands = commands
-        self._marks = Marks(supervisor.ledger.recovery.occurrences)
+        self._marks = Marks(supervisor.ledger.occurrences)
         self._next_second = 0
         self._earlier: deque[tuple[int, dict[tuple[int, int], _Counted]]] = deque()
 

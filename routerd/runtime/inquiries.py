@@ -40,17 +40,17 @@ class Inquiries:
         self._launch(Packet(PROBE, source, destination, size, self._class, now), number, leg, now)
 
     def _launch(self, packet: Packet, number: int, leg: int, time: int) -> None:
-        packet.probe = number, leg
+        packet._probe = number, leg
         self._network.clock.at(time, self._network.inject, packet)
 
     def _on_probe(self, packet: Packet, drop: Drop | None) -> None:
-        assert packet.probe
-        number, leg = packet.probe
+        assert packet._probe
+        number, leg = packet._probe
         if leg == OUTWARD and not drop:
-            size = packet.size - packet.header_size
-            reply = Packet(PROBE, packet.destination, packet.source, size, self._class, packet.born)
+            size = packet._size - packet._header_size
+            reply = Packet(PROBE, packet._destination, packet._source, size, self._class, packet._born)
             self._launch(reply, number, HOMEWARD, self._network.clock.now)
         else:
             self._answer(
-                number, {"path": packet.trail, "dropped": drop, "time": self._real_time() - packet.born}
+                number, {"path": packet._trail, "dropped": drop, "time": self._real_time() - packet._born}
             )

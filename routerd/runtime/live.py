@@ -4,20 +4,21 @@ import asyncio
 import signal
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import uvloop
 
-from routerd.errors import RunError
 from routerd.observe.result import Result
-from routerd.observe.save import claimed, save
+from routerd.observe.save import saving
 from routerd.runtime import control, rendezvous, targets, web
 from routerd.runtime.commands import Commands, Document
 from routerd.runtime.guard import Guard
 from routerd.runtime.hosts.service import HostService
 from routerd.runtime.launchers.ray_session import require_ray
 from routerd.runtime.placement import place, reserve_descriptors
+from routerd.runtime.signals import stop_signals
 from routerd.runtime.supervisor import Supervisor
 from routerd.topology.plan import Plan
 
@@ -58,12 +59,15 @@ async def _run(plan: Plan, groups: list[list[int]], launch: Launch, watcher: Wat
         name, folder = stack.enter_context(
             rendezvous.claim(launch.name or plan.topology.name, bool(launch.name))
         )
-        out = stack.enter_context(claimed(plan, Path(launch.out) if launch.out else None))
+        saved = stack.enter_context(saving(plan, Path(launch.out) if launch.out else None))
+        out = saved.folder
         watcher.prepared(out)
         supervisor = Supervisor(name, plan, groups)
-        for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN:  # nohup means it
-                loop.add_signal_handler(each, supervisor.stop)
+        for each in stop_signals():
+            # A closing terminal sends several, and they are no sign of impatience.
+            loop.add_signal_handler(
+                each, cache(supervisor.stop) if each == signal.SIGHUP else supervisor.stop
+            )
         address, guard = "{}:{}".format(*listener.getsockname()), Guard()
         commands = Commands(supervisor, f"http://{address}/?token={guard.token}", out)
         finished: asyncio.Future[Any] = loop.create_future()
@@ -71,6 +75,10 @@ async def _run(plan: Plan, groups: list[list[int]], launch: Launch, watcher: Wat
         async def down() -> Any:
             supervisor.stop()
             return await asyncio.shield(finished)
+
+        def tick() -> None:
+            saved.extend(supervisor.ledger.timeline, supervisor.fleet.reported_until, supervisor.fleet.typed)
+            watcher.tick(supervisor)
 
         async with supervisor.fleet.launched(
             "ray" if launch.ray else "fork", folder, launch.ray_address, launch.workers
@@ -85,11 +93,8 @@ async def _run(plan: Plan, groups: list[list[int]], launch: Launch, watcher: Wat
             await stack.enter_async_context(site.serving(listener))
             stack.enter_context(targets.announced(name, address, folder))
             watcher.started(await commands.status())
-            result = await supervisor.run(lambda: watcher.tick(supervisor))
-            try:
-                save(out, plan, result, supervisor.ledger.timeline, supervisor.fleet.typed)
-            except RunError as error:
-                result.failure = result.failure or str(error)  # at least it is printed
+            result = await supervisor.run(tick)
+            saved.finish(result, supervisor.ledger.timeline, supervisor.fleet.typed)
             await hosts.close()  # before `down` returns
             await site.finish(result)
         finished.set_result({"result": result.model_dump(mode="json"), "out": str(out)})

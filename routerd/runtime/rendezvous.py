@@ -18,20 +18,20 @@ from routerd.errors import InputError, unknown
 CONTROL_SOCKET = "control"
 WORKER_SOCKET = "workers"
 _LONGEST_SOCKET_PATH = 103
+_ADVICE = "Set ROUTERD_RUNTIME_DIR to a short path of your own."
 
 
 def root() -> Path:
     path = Path(os.environ.get("ROUTERD_RUNTIME_DIR") or "/tmp").absolute() / f"routerd-{os.getuid()}"
-    advice = "Set ROUTERD_RUNTIME_DIR to a short path of your own."
     try:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(f"cannot make {path}: {error.strerror}. {advice}") from None
+        raise InputError(f"cannot make {path}: {error.strerror}. {_ADVICE}") from None
     found = path.lstat()
     if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
-        raise InputError(f"{path} is not a folder that only you can enter. {advice}")
+        raise InputError(f"{path} is not a folder that only you can enter. {_ADVICE}")
     if len(os.fsencode(path / "12345678" / CONTROL_SOCKET)) > _LONGEST_SOCKET_PATH:
-        raise InputError(f"{path} is too long a path for a socket. {advice}")
+        raise InputError(f"{path} is too long a path for a socket. {_ADVICE}")
     return path
 
 
@@ -83,8 +83,11 @@ def claim(name: str, exactly: bool) -> Iterator[tuple[str, Path]]:
                 raise InputError(f"a network named {name!r} is running. Choose another --name.")
             numbered = (f"{name}-{number}" for number in count(2))
             free = next(each for each in chain([name], numbered) if each not in taken)
-            folder = Path(tempfile.mkdtemp(prefix="", dir=root()))
-            held.enter_context(_locked(folder))
-            held.callback(shutil.rmtree, folder, ignore_errors=True)
-            (folder / "name").write_text(free, encoding="utf-8")
+            try:
+                folder = Path(tempfile.mkdtemp(prefix="", dir=root()))
+                held.enter_context(_locked(folder))
+                held.callback(shutil.rmtree, folder, ignore_errors=True)
+                (folder / "name").write_text(free, encoding="utf-8")
+            except OSError as error:
+                raise InputError(f"cannot write in {root()}: {error.strerror}. {_ADVICE}") from None
         yield free, folder

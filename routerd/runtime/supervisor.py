@@ -11,7 +11,7 @@ from routerd.observe.metrics import Metrics
 from routerd.observe.result import Result
 from routerd.observe.summary import Summary
 from routerd.runtime.fleet import Fleet, until
-from routerd.runtime.sim import LONGEST_DRAIN
+from routerd.runtime.sim import USUAL_DRAIN
 from routerd.topology.events import Event
 from routerd.topology.plan import Plan
 from routerd.units import SECOND, nanoseconds
@@ -20,6 +20,7 @@ from routerd.world.tally import Report
 
 _NOTICE = SECOND // 20  # so that every worker hears of a change before its time
 _START_PATIENCE = 600.0
+_LONGEST_DRAIN = 15 * SECOND  # somebody is waiting
 
 
 class Supervisor:
@@ -28,7 +29,7 @@ class Supervisor:
         self.plan = plan
         self.ledger = Ledger(plan)
         self._clock = EventQueue()
-        self._faults = Faults(plan, self._clock, on_occurrence=self.ledger.recovery.occurrences.append)
+        self._faults = Faults(plan, self._clock, on_occurrence=self.ledger.occurrences.append)
         self.metrics = Metrics(name, self.ledger, self._faults)
         self.fleet = Fleet(plan, groups, self._on_report, self.metrics.add_readings, self._on_killed)
         self._stops_asked = 0
@@ -97,7 +98,8 @@ class Supervisor:
         if end is None or fleet.now() < end:
             return False
         drained = fleet.reported_until >= end and not self.ledger.outstanding
-        return drained or self._stops_asked > 1 or fleet.now() >= end + LONGEST_DRAIN
+        give_up = min(max(end, self.ledger.data_moved_at) + USUAL_DRAIN, end + _LONGEST_DRAIN)
+        return drained or self._stops_asked > 1 or fleet.now() >= give_up
 
     def _result(self, summary: Summary, problems: list[str]) -> Result:
         strain = self.fleet.strain

@@ -88,12 +88,12 @@ class Udp:
                 return
             frame = self._codec.decode(whole, due)
         except (BadMessage, KeyError, struct.error):
-            network.tally.rejected(router)
+            network.tally.stray(router)
             return
         clock = network.clock
         if due < clock.now:
             if isinstance(frame, Packet):
-                frame.lag += clock.now - due
+                frame._lag += clock.now - due
             due = clock.now
         clock.at(due, wire.arrive, frame)
 

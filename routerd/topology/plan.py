@@ -17,7 +17,7 @@ from routerd.topology.choices import Choice, Origin
 from routerd.topology.radio_plan import RadioPlan
 from routerd.topology.schema import Link, Router, Topology
 from routerd.topology.traffic import BEST_EFFORT, Traffic
-from routerd.topology.warmup import default_warmup
+from routerd.topology.warmup import convergence_time, default_warmup
 from routerd.units import SECOND, nanoseconds, packets_a_second
 
 MAX_PAIRS = 1_000_000
@@ -87,6 +87,11 @@ class Plan:
                 raise mistake.below("traffic", index) from None
         self.duration = nanoseconds(topology.duration) if topology.duration else None
         self.warmup = nanoseconds(default_warmup(self) if topology.warmup is None else topology.warmup)
+
+    @cached_property
+    def convergence(self) -> int:
+        """About how long the network needs to find its first routes."""
+        return nanoseconds(convergence_time(self))
 
     @cached_property
     def mtu(self) -> int:

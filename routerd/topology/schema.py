@@ -104,7 +104,7 @@ class Topology(Settings):
     duration: Interval | None = None
     """Without one, sim runs for 60s and up until it is stopped."""
     warmup: Duration | None = None
-    """Packets sent earlier are left out of the result. Default: 5s, or half of a shorter run."""
+    """Packets sent earlier are left out of the result. Default: 5s, or the time to converge."""
     ttl: int = Field(255, ge=1, le=255)
     """The most links that a packet may cross."""
     protocol: Annotated[Choice, PROTOCOL] = Field("spf", validate_default=True)

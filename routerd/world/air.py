@@ -57,7 +57,7 @@ class Air:
         places = self._radio.at(now)
         in_range = places.neighbours(sender)
         turn = contend(self._active(in_range), failures, meter.just_sent(now), random)
-        on_air = airtime(frame.size, self._radio.rate, acknowledged=target is not None)
+        on_air = airtime(frame._size, self._radio.rate, acknowledged=target is not None)
         end = now + nanoseconds(turn.wait + on_air)
         meter.add(turn, on_air, now, end)
 
@@ -79,15 +79,15 @@ class Air:
         return end, None
 
     def arrive(self, sender: int, receiver: int, frame: Frame) -> None:
-        if isinstance(frame, ControlFrame) and frame.payload.startswith(MARK):
+        if isinstance(frame, ControlFrame) and frame._payload.startswith(MARK):
             try:
-                self._activity[sender] = self._clock.now + PERIOD, read_note(frame.payload)
-            except BadMessage:
-                self._accounts.rejected(receiver)
+                self._activity[sender] = self._clock.now + PERIOD, read_note(frame._payload)
+            except BadMessage as error:
+                self._accounts.rejected(receiver, sender, error)
         elif self._faults.router_state(receiver) == "up" and (router := self._routers.get(receiver)):
             router.receive(frame, sender)
         else:
-            self._accounts.dropped(receiver, frame, Drop.ROUTER_DOWN)
+            self._accounts.dropped(receiver, frame, Drop.ROUTER_DOWN, self._faults.down_since(receiver))
 
     def _chance(self, places: Proximity, sender: int, receiver: int, clashes: list[int]) -> float:
         """That the receiver hears nothing else when the frame begins. It then stays with that frame."""

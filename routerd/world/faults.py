@@ -5,7 +5,8 @@ layer and later removes it, a lasting one replaces the stack, and the top layer 
 therefore end in any order without undoing each other.
 """
 
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from random import Random
@@ -17,9 +18,12 @@ from routerd.streams import stream
 from routerd.topology.events import Event
 from routerd.topology.plan import Plan
 from routerd.units import nanoseconds
+from routerd.world.drop_log import NO_FAULT
 
 Key = tuple[str, int, int]
 """A field, and the link direction that it belongs to. A router's `state` has its number twice."""
+
+_PARTITIONS_KEPT = 100
 
 
 @dataclass(eq=False)
@@ -30,6 +34,9 @@ class Occurrence:
     what: str
     until: int | None = None
     """When its `for` runs out."""
+    lifted_at: int | None = None
+    """When nothing was left of it, by its own repair or by a later event."""
+    layers: int = 0
 
 
 class Faults:
@@ -47,7 +54,9 @@ class Faults:
         self._on_change = on_change
         self._on_occurrence = on_occurrence
         self._layers: dict[Key, dict[Occurrence, Any]] = {}
-        self._parts: dict[int, int] | None = None
+        self._intact = self._partition()
+        self._partitions = deque([(NO_FAULT, self._intact)], _PARTITIONS_KEPT)
+        """Each way in which the network was split, with the time from which it was."""
         self._heals = 0
         self._end = plan.duration
         for event in plan.topology.events:
@@ -63,20 +72,24 @@ class Faults:
     def is_cut(self, source: int, target: int) -> bool:
         return bool(self.value(("cut", source, target), False))
 
-    def separate(self, source: int, target: int) -> bool:
-        """Whether no protocol could join these two now. Of radios, it knows only whether they are up."""
-        if self._parts is None:
-            up = [router for router in self._plan.graph if self.router_state(router) == "up"]
-            usable = {
-                a: [b for b in self._plan.graph[a] if not (self.is_cut(a, b) and self.is_cut(b, a))]
-                for a in up
-            }
-            self._parts = (
-                dict.fromkeys(up, 0)
-                if self._plan.radio
-                else components(up, lambda a: usable.keys() & usable[a])
-            )
-        return source not in self._parts or self._parts[source] != self._parts.get(target)
+    def since(self, key: Key) -> int | None:
+        """When the fault began that gave this field its value."""
+        value = self.value(key, None)
+        return next((each.at for each, given in self._layers.get(key, {}).items() if given == value), None)
+
+    def down_since(self, router: int) -> int | None:
+        return None if self.router_state(router) == "up" else self.since(("state", router, router))
+
+    def severed_since(self, source: int, target: int) -> int | None:
+        """From when no protocol could have joined these two, or None if one could now."""
+        since = None
+        for time, part in reversed(self._partitions):
+            if source in part and part[source] == part.get(target):
+                break
+            since = time
+        if since is not None and self._intact[source] != self._intact[target]:
+            return NO_FAULT
+        return since
 
     def add(self, event: Event) -> None:
         self._at(nanoseconds(event.at), partial(self._begin, event))
@@ -127,31 +140,51 @@ class Faults:
 
     def _occur(self, event: Event, time: int, until: int | None) -> None:
         self._before_change(time)
-        occurrence = Occurrence(time, event.describe(), until)
         values = self._values(event)
+        occurrence = Occurrence(time, event.describe(), until, layers=len(values))
         changed = list(self._layers if event.heal else values)
         if event.heal:
             self._heals += 1
         for key in changed:
             if until is None:
-                self._layers.pop(key, None)
+                for earlier in list(self._layers.get(key, ())):
+                    self._lift(earlier, key, time)
             if key in values:
                 self._layers.setdefault(key, {})[occurrence] = values[key]
         self._on_occurrence(occurrence)
-        self._announce(changed)
+        self._announce(changed, time)
         if until is not None:
             self._at(until, partial(self._repair, occurrence, changed))
 
     def _repair(self, occurrence: Occurrence, keys: list[Key], time: int) -> None:
         self._before_change(time)
         for key in keys:
-            self._layers.get(key, {}).pop(occurrence, None)
-        self._announce(keys)
+            if occurrence in self._layers.get(key, ()):
+                self._lift(occurrence, key, time)
+        self._announce(keys, time)
 
-    def _announce(self, keys: Iterable[Key]) -> None:
-        self._parts = None
+    def _lift(self, occurrence: Occurrence, key: Key, time: int) -> None:
+        del self._layers[key][occurrence]
+        occurrence.layers -= 1
+        if not occurrence.layers:
+            occurrence.lifted_at = time
+
+    def _announce(self, keys: list[Key], time: int) -> None:
+        may_split = any(field in ("cut", "state") for field, _, _ in keys)
+        if may_split and (part := self._partition()) != self._partitions[-1][1]:
+            self._partitions.append((time, part))
         for key in keys:
             self._on_change(key)
+
+    def _partition(self) -> dict[int, int]:
+        """For each working router, the first that it is joined to. Of radios, it knows only which are up."""
+        graph = self._plan.graph
+        up = dict.fromkeys((router for router in graph if self.router_state(router) == "up"), 0)
+        if self._plan.radio:
+            return up
+        return components(
+            up, lambda a: [b for b in graph[a] if b in up and not (self.is_cut(a, b) and self.is_cut(b, a))]
+        )
 
     def _values(self, event: Event) -> dict[Key, Any]:
         ids = self._plan.ids

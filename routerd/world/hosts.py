@@ -39,8 +39,8 @@ class Hosts:
         packet = RealPacket(
             flow.number(self._plan), router, flow.destination, len(ip), flow.traffic_class, now
         )
-        packet.ip, packet.follows = ip, self._last_sent.get(packet.flow, 0)
-        self._last_sent[packet.flow] = now
+        packet.ip, packet.follows = ip, self._last_sent.get(packet._flow, 0)
+        self._last_sent[packet._flow] = now
         network.inject(packet)
 
     def stop(self, time: int) -> None:
@@ -56,7 +56,7 @@ class Hosts:
     def in_flight(self) -> list[tuple[int, bool, int]]:
         """The packets that wait for their turn, in the form of `Network.in_flight`."""
         packets = (packet for each in self._resequencers.values() for packet in each.waiting)
-        return [(packet.flow, packet.born >= self._plan.warmup, 1) for packet in packets]
+        return [(packet._flow, packet._born >= self._plan.warmup, 1) for packet in packets]
 
     def _flow_of(self, router: int, ip: bytes) -> RealFlow | Refusal:
         header = read_header(ip)
@@ -74,13 +74,13 @@ class Hosts:
         if not options.in_order:
             self._deliver(packet)
             return
-        if packet.flow not in self._resequencers:
+        if packet._flow not in self._resequencers:
             hold = nanoseconds(options.hold)
-            self._resequencers[packet.flow] = Resequencer(self._network.clock, hold, self._deliver)
-        self._resequencers[packet.flow].take(packet)
+            self._resequencers[packet._flow] = Resequencer(self._network.clock, hold, self._deliver)
+        self._resequencers[packet._flow].take(packet)
 
     def _deliver(self, packet: RealPacket) -> None:
-        if failure := self._hand_over(packet.destination, packet.ip):
-            self._network.tally.dropped(packet.destination, packet, failure)
+        if failure := self._hand_over(packet._destination, packet.ip):
+            self._network.tally.dropped(packet._destination, packet, failure)
         else:
             self._network.tally.delivered(packet, handed_over=True)

@@ -16,6 +16,7 @@ from routerd.streams import stream
 from routerd.topology.plan import LinkPlan, Plan
 from routerd.units import SECOND, nanoseconds
 from routerd.world.air import Air
+from routerd.world.drop_log import NO_FAULT, DropLog
 from routerd.world.faults import Faults, Key, Occurrence
 from routerd.world.tally import PROBE, Report, Tally, take_port
 from routerd.world.traffic import Source
@@ -37,7 +38,6 @@ class Network:
     ) -> None:
         self.plan = plan
         self.clock = clock
-        self.tally = Tally(clock, plan.warmup)
         self.routers: dict[int, Router] = {}
         """Those that have not crashed."""
         self.wires: dict[tuple[int, int], Wire] = {}
@@ -49,6 +49,7 @@ class Network:
         self._sources: list[Source] = []
         self._started = False
         self.faults = Faults(plan, clock, self._before_change, self._on_change, on_occurrence)
+        self.tally = Tally(clock, plan.warmup, DropLog(self.faults.severed_since))
         self.air: Air | None = None
         if plan.radio:
             self.air = Air(plan, plan.radio, clock, self.routers, self.faults, self.tally, local, post_for)
@@ -83,14 +84,12 @@ class Network:
             for (a, b), counters in self._counters.items()
         ]
         report = self.tally.take(ports)
-        for *_key, counts in report.cells:
-            counts.severed = any(self.faults.separate(*pair) for pair in counts.losing_pairs)
         self._on_report(
             report._replace(extra_capacity=self._extra_rate() * (report.end - report.start) / SECOND)
         )
 
     def _extra_rate(self) -> float:
-        if self.tally.changed_at < 0:
+        if self.tally.changed_at == NO_FAULT:
             return 0.0
         ours = ((ends, link.rate) for ends, link in self._links.items() if ends in self._counters)
         return float(sum(self.faults.value(("rate", *ends), rate) - rate for ends, rate in ours))
@@ -99,8 +98,17 @@ class Network:
         """Flow, whether sent after the warm-up, and how many packets were found in routers and on wires."""
         packets = [each for each in self.clock.arguments() if isinstance(each, Packet)]
         packets += [packet for router in self.routers.values() for packet in router.packets()]
-        found = Counter((each.flow, each.born >= self.plan.warmup) for each in packets if each.flow != PROBE)
+        found = Counter(
+            (each._flow, each._born >= self.plan.warmup) for each in packets if each._flow != PROBE
+        )
         return [(*key, number) for key, number in found.items()]
+
+    def has_moving_packets(self) -> bool:
+        """Whether any is on a wire, or waits for a turn that is sure to come."""
+        running = (router for id, router in self.routers.items() if self.faults.router_state(id) == "up")
+        return any(router.pacer and router.pacer.waiting for router in running) or any(
+            isinstance(each, Packet) for each in self.clock.arguments()
+        )
 
     def abandon_arrivals(self) -> None:
         """The process of this worker's only router is about to die, and nothing more happens in it."""
@@ -111,11 +119,11 @@ class Network:
         self.clock.clear()
 
     def inject(self, packet: Packet) -> None:
-        if packet.flow != PROBE:
+        if packet._flow != PROBE:
             self.tally.sent(packet)
-        if self.faults.router_state(packet.source) != "up":
-            self.tally.dropped(packet.source, packet, Drop.ROUTER_DOWN)
-        elif router := self.routers.get(packet.source):  # else a worker that was killed had sent it
+        if self.faults.router_state(packet._source) != "up":
+            self.tally.dropped(packet._source, packet, Drop.ROUTER_DOWN)
+        elif router := self.routers.get(packet._source):  # else a worker that was killed had sent it
             router.originate(packet)
 
     def _lay_wire(
@@ -231,15 +239,17 @@ class Network:
         link, names = self._links[a, b], self.plan.names
         wire.delay = nanoseconds(faults.value(("delay", a, b), link.delay))
         wire.loss = faults.value(("loss", a, b), link.loss)
+        wire.steady_loss, wire.loss_at = link.loss, faults.since(("loss", a, b))
         if wire.loss and not hasattr(wire, "random"):
             wire.random = stream(self.plan.topology.seed, "link", names[a], names[b], self.clock.now)
         wire.receiver = self.routers.get(b)
         if faults.is_cut(a, b):
-            wire.blocked = Drop.LINK_DOWN
+            wire.blocked, wire.blocked_at = Drop.LINK_DOWN, faults.since(("cut", a, b))
         else:
-            wire.blocked = None if faults.router_state(b) == "up" else Drop.ROUTER_DOWN
+            wire.blocked_at = faults.down_since(b)
+            wire.blocked = None if wire.blocked_at is None else Drop.ROUTER_DOWN
         if sender := self.routers.get(a):
-            sender.ports[b].rate = faults.value(("rate", a, b), link.rate)
+            sender.ports[b]._rate = faults.value(("rate", a, b), link.rate)
             sender.set_carrier(
                 b, faults.value(("carrier", a, b), True) and faults.value(("carrier", b, a), True)
             )

@@ -32,16 +32,16 @@ class Resequencer:
         return [packet for *_, packet in self._waiting]
 
     def take(self, packet: RealPacket) -> None:
-        path = tuple(packet.trail)
+        path = tuple(packet._trail)
         if path not in self._youngest or packet.follows > self._settled:
-            oldest = packet.born - _PATH_MEMORY
+            oldest = packet._born - _PATH_MEMORY
             self._youngest = {each: born for each, born in self._youngest.items() if born > oldest}
-        self._youngest[path] = packet.born
-        heappush(self._waiting, (packet.born, next(self._arrivals), packet))
+        self._youngest[path] = packet._born
+        heappush(self._waiting, (packet._born, next(self._arrivals), packet))
         # What was sent a whole `hold` before this packet has had its time.
-        self._settle(max(min(self._youngest.values()), packet.born - self._hold))
-        if packet.born > self._settled:
-            patience = self._hold - (packet.born - packet.follows)
+        self._settle(max(min(self._youngest.values()), packet._born - self._hold))
+        if packet._born > self._settled:
+            patience = self._hold - (packet._born - packet.follows)
             self._clock.at(self._clock.now + max(patience, 0), self._settle, packet.follows)
 
     def clear(self) -> None:

@@ -1,14 +1,16 @@
 """Counts what becomes of packets in one worker, and hands the counts on as reports."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from math import log
 from typing import Any, NamedTuple
 
 from routerd.event_queue import EventQueue
+from routerd.router.messages import BadMessage
 from routerd.router.packet import Drop, Frame, Packet
 from routerd.router.port import PortCounters
+from routerd.world.drop_log import NO_FAULT, DropGroup, DropLog
 
 PROBE = -1
 """The flow number of ping and trace packets, which are counted nowhere. Real flows have lower ones."""
@@ -16,7 +18,7 @@ PROBE = -1
 BUCKETS_PER_E = 200
 """Delays are kept in buckets that are 0.5% wide."""
 
-FAULT_DROPS = frozenset((Drop.LINK_DOWN, Drop.ROUTER_DOWN, Drop.NO_ROUTE, Drop.TTL))
+_EMPTIED = Drop.LINK_DOWN, Drop.ROUTER_DOWN
 
 
 @dataclass(slots=True)
@@ -36,12 +38,7 @@ class Counts:
     """Live: the part of all these delays that the host added by being late."""
     lags: dict[int, int] = field(default_factory=dict)
     """How many packets lagged by each whole number of milliseconds above 0."""
-    lost_to_faults: int = 0
-    first_loss: int = 0
-    last_loss: int = 0
-    losing_pairs: list[tuple[int, int]] = field(default_factory=list)
-    severed: bool = False
-    """Whether the faults leave one of those pairs no path at all."""
+    first_delivery: int = 0
     newest_from: dict[int, int] = field(default_factory=dict)
     """For each source, when the youngest of its delivered packets was sent."""
 
@@ -56,55 +53,73 @@ class PortReport(NamedTuple):
     queued: int
 
 
+class Rejection(NamedTuple):
+    """Of the control messages of one kind: how many were refused on arrival, and the first of them."""
+
+    kind: str
+    number: int
+    time: int
+    router: int
+    neighbour: int
+    why: str
+
+
 class Report(NamedTuple):
     """What happened since the last one. A report never spans a whole second, the warm-up's end or a fault."""
 
     start: int
     end: int
     changed_at: int
-    """The time of the last fault or repair, or -1."""
+    """The time of the last fault or repair."""
     cells: list[tuple[int, int, bool, Counts]]
     """Router, flow, whether the packets were sent after the warm-up, and counts."""
     ports: list[PortReport]
+    drops: list[DropGroup]
+    rejections: list[Rejection]
+    dropped_messages: int
     rejected: dict[int, int]
     """For each router, the datagrams and messages that it refused."""
+    refused: list[tuple[int, str, int]]
+    """Router, reason, and how many of its host's packets were not let into the network."""
     extra_capacity: float = 0.0
     """The bits that links could carry beyond the file's rates, or short of them, because of faults."""
-    refused: Sequence[tuple[int, str, int]] = ()
-    """Router, reason, and how many of its host's packets were not let into the network."""
 
 
 class Tally:
-    def __init__(self, clock: EventQueue, warmup: int) -> None:
+    def __init__(self, clock: EventQueue, warmup: int, drop_log: DropLog) -> None:
         self.real_time: Callable[[], int] | None = None
         self.on_probe: Callable[[Packet, Drop | None], object] = lambda packet, drop: None
         self.on_real: Callable[[Packet], object] = lambda packet: None
-        self.changed_at = -1
+        self.changed_at = NO_FAULT
         self.start = clock.now
         self._clock = clock
         self._warmup = warmup
         self._cells: dict[tuple[int, int, bool], Counts] = {}
-        self._losing: dict[tuple[int, int, bool], set[tuple[int, int]]] = defaultdict(set)
+        self._drop_log = drop_log
+        self._dropped_messages = 0
+        self._rejections: dict[str, Rejection] = {}
         self._newest: dict[tuple[int, int, int], int] = {}
         self._rejected: dict[int, int] = {}
         self._refused: Counter[tuple[int, str]] = Counter()
 
     def sent(self, packet: Packet) -> None:
-        self._cell(packet.source, packet).sent += 1
+        self._cell(packet._source, packet).sent += 1
 
     def delivered(self, packet: Packet, handed_over: bool = False) -> None:
         """A real packet counts only once it was handed over to its host."""
-        if packet.flow <= PROBE and not handed_over:
-            if packet.flow == PROBE:
+        if packet._flow <= PROBE and not handed_over:
+            if packet._flow == PROBE:
                 self.on_probe(packet, None)
             else:
                 self.on_real(packet)
             return
-        cell, born, now = self._finish(packet.destination, packet), packet.born, self._clock.now
+        cell, born, now = self._finish(packet._destination, packet), packet._born, self._clock.now
+        if not cell.delivered:
+            cell.first_delivery = now
         cell.delivered += 1
         if self.real_time:
             scheduled, now = now, self.real_time()
-            lag = packet.lag + now - scheduled
+            lag = packet._lag + now - scheduled
             cell.lag += lag
             if milliseconds := lag // 1_000_000:
                 cell.lags[milliseconds] = cell.lags.get(milliseconds, 0) + 1
@@ -117,55 +132,65 @@ class Tally:
             cell.delays[index] = [1, delay]
         if delay > cell.longest_delay:
             cell.longest_delay = delay
-        pair = packet.flow, packet.source, packet.destination
+        pair = packet._flow, packet._source, packet._destination
         if born < self._newest.get(pair, 0):
             cell.reordered += 1
         else:
-            self._newest[pair] = cell.newest_from[packet.source] = born
+            self._newest[pair] = cell.newest_from[packet._source] = born
 
-    def dropped(self, router: int, frame: Frame, reason: Drop) -> None:
+    def dropped(self, router: int, frame: Frame, reason: Drop, fault_at: int | None = None) -> None:
         if not isinstance(frame, Packet):
+            self._dropped_messages += 1
             return
-        if frame.flow == PROBE:
+        if frame._flow == PROBE:
             self.on_probe(frame, reason)
             return
         cell = self._finish(router, frame)
         cell.dropped[reason] = cell.dropped.get(reason, 0) + 1
-        if reason in FAULT_DROPS:
-            cell.last_loss = self._clock.now
-            if not cell.lost_to_faults:
-                cell.first_loss = cell.last_loss
-            cell.lost_to_faults += 1
-            self._losing[router, frame.flow, frame.born >= self._warmup].add(
-                (frame.source, frame.destination)
-            )
+        if reason in _EMPTIED and fault_at is None and self._clock.now - self.changed_at <= 1:
+            fault_at = self.changed_at  # a crash or a loss of carrier empties queues
+        self._drop_log.add(frame, reason, self._clock.now, self.changed_at, fault_at)
 
-    def rejected(self, router: int) -> None:
+    def rejected(self, router: int, neighbour: int, why: BadMessage) -> None:
+        self.stray(router)
+        first = self._rejections.get(why.kind) or Rejection(
+            why.kind, 0, self._clock.now, router, neighbour, str(why)[:300] or "its handler raised BadMessage"
+        )
+        self._rejections[why.kind] = first._replace(number=first.number + 1)
+
+    def stray(self, router: int) -> None:
+        """A datagram that no member sent, or that is damaged."""
         self._rejected[router] = self._rejected.get(router, 0) + 1
 
     def refused(self, router: int, reason: str) -> None:
         self._refused[router, reason] += 1
 
     def take(self, ports: list[PortReport]) -> Report:
-        while self._losing:
-            key, pairs = self._losing.popitem()
-            self._cells[key].losing_pairs = list(pairs)
-        cells = [(*key, counts) for key, counts in self._cells.items()]
-        refused = [(*key, number) for key, number in self._refused.items()]
-        report = Report(self.start, self._clock.now, self.changed_at, cells, ports, self._rejected)
-        self._refused.clear()
-        self.start, self._cells, self._rejected = self._clock.now, {}, {}
-        return report._replace(refused=refused) if refused else report
+        report = Report(
+            start=self.start,
+            end=self._clock.now,
+            changed_at=self.changed_at,
+            cells=[(*key, counts) for key, counts in self._cells.items()],
+            ports=ports,
+            drops=self._drop_log.take(),
+            rejections=list(self._rejections.values()),
+            dropped_messages=self._dropped_messages,
+            rejected=self._rejected,
+            refused=[(*key, number) for key, number in self._refused.items()],
+        )
+        self.start, self._dropped_messages = self._clock.now, 0
+        self._cells, self._rejections, self._rejected, self._refused = {}, {}, {}, Counter()
+        return report
 
     def _cell(self, router: int, packet: Packet) -> Counts:
-        key = router, packet.flow, packet.born >= self._warmup
+        key = router, packet._flow, packet._born >= self._warmup
         cell = self._cells.get(key)
         if cell is None:
             cell = self._cells[key] = Counts()
         return cell
 
     def _finish(self, router: int, packet: Packet) -> Counts:
-        cell, trail = self._cell(router, packet), packet.trail
+        cell, trail = self._cell(router, packet), packet._trail
         cell.hops += len(trail) - 1
         if len(set(trail)) < len(trail):
             cell.looped += 1
@@ -193,6 +218,14 @@ def report_to_plain(report: Report) -> Any:
 
 
 def report_from_plain(fields: Any) -> Report:
-    start, end, changed_at, cells, ports, *rest = fields
-    cells = [(*key, Counts(*counts)) for *key, counts in cells]
-    return Report(start, end, changed_at, cells, [PortReport(*port) for port in ports], *rest)
+    start, end, changed_at, cells, ports, drops, rejections, *rest = fields
+    return Report(
+        start,
+        end,
+        changed_at,
+        [(router, flow, measured, Counts(*counts)) for router, flow, measured, counts in cells],
+        list(map(PortReport._make, ports)),
+        list(map(DropGroup._make, drops)),
+        list(map(Rejection._make, rejections)),
+        *rest,
+    )

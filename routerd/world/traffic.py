@@ -42,21 +42,21 @@ class Source:
 
     def start(self, since: int) -> None:
         """Packets before `since` were another worker's."""
-        while (packet := next(self._packets)).born < min(since, self._stop):
+        while (packet := next(self._packets))._born < min(since, self._stop):
             pass
-        if packet.born < self._stop:
+        if packet._born < self._stop:
             self._next = packet
-            self._clock.at(packet.born, self._send, None)
+            self._clock.at(packet._born, self._send, None)
 
     def stop(self, time: int) -> None:
         self._stop = min(self._stop, time)
 
     def _send(self, _: None) -> None:
         packet = self._next
-        if packet.born < self._stop:
+        if packet._born < self._stop:
             self._next = next(self._packets)
-            self._clock.at(self._next.born, self._send, None)
-            if packet.destination != _NOBODY:
+            self._clock.at(self._next._born, self._send, None)
+            if packet._destination != _NOBODY:
                 self._emit(packet)
 
 
@@ -105,14 +105,25 @@ def _on_off(
     """Evenly spaced while on, and fast enough that `rate` is the long-run mean."""
     cycle = on.mean + off.mean
     gap = on.mean / cycle / rate
-    spell_start, offset = -spell_phase * cycle, phase * gap
+    if on.exponential or off.exponential:
+        # The steady state: on for its share of the time, and somewhere inside that spell.
+        is_on, offset = random.random() * cycle < on.mean, random.random() * gap
+        spell_start = 0.0 if is_on else _remainder(off, random)
+        length = _remainder(on, random) if is_on else on.draw(random)
+    else:
+        spell_start, length, offset = -spell_phase * cycle, on.mean, phase * gap
     for spell in count(1):
-        length = on.draw(random)
         while offset < length - 1e-10:
             if spell_start + offset >= 0:
                 yield spell_start + offset, to
             offset += gap
         offset = max(offset - length, 0)
         spell_start += length + off.draw(random)
+        length = on.draw(random)
         if spell % _SPELLS_AT_A_TIME == 0:  # a tiny rate's next packet may lie far beyond the run's end
             yield max(spell_start, 0), _NOBODY
+
+
+def _remainder(spell: Spread, random: Random) -> float:
+    """What is left of a spell at a random moment in it."""
+    return spell.draw(random) if spell.exponential else spell.mean * random.random()

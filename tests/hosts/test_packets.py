@@ -210,8 +210,8 @@ def encoded():
 
 def test_a_real_packet_crosses_a_socket_unchanged():
     packet = CODEC.decode(encoded(), SECOND)
-    assert (packet.ip, packet.follows, packet.probe) == (ip(size=100), 1000, None)
-    assert RealFlow.numbered(PLAN, packet.flow) == (A, D, 1)
+    assert (packet.ip, packet.follows, packet._probe) == (ip(size=100), 1000, None)
+    assert RealFlow.numbered(PLAN, packet._flow) == (A, D, 1)
 
 
 @settings(max_examples=300)
@@ -223,4 +223,4 @@ def test_a_real_flows_number_never_gets_through_without_its_packet(data):
     except BadMessage:
         return
     assert isinstance(packet, RealPacket)
-    assert RealFlow.numbered(PLAN, packet.flow) == (packet.source, packet.destination, packet.traffic_class)
+    assert RealFlow.numbered(PLAN, packet._flow) == (packet.source, packet.destination, packet.traffic_class)

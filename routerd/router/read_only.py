@@ -1,0 +1,13 @@
+"""Attributes that plug-ins may read. Writing one would change what is measured."""
+
+from operator import attrgetter
+from typing import Any, NoReturn
+
+
+def read_only(name: str, advice: str = "Only the testbed sets it.") -> Any:
+    """A public view of the slot `_name`, which the testbed itself uses at full speed."""
+
+    def refuse(self: object, value: object) -> NoReturn:
+        raise AttributeError(f"{type(self).__name__}.{name} cannot be changed. {advice}")
+
+    return property(attrgetter(f"_{name}"), refuse)
