@@ -13,12 +13,14 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from routerd.protocols.parts.flooding import Flooding
+from routerd.protocols.parts.neighbours import Neighbours
 from routerd.router.context import Context
 from routerd.router.packet import ControlFrame
 from routerd.router.port import Port
 from routerd.runtime.sim import Simulation
 from routerd.topology.choices import PROTOCOL
 from routerd.units import SECOND
+from tests.overhearing import control_shares
 from tests.strategies import NONSENSE, faults, graphs, mutated
 from tests.virtual import balances, links_of, plan, run, started
 
@@ -102,6 +104,33 @@ def square(protocol, **more):
         "traffic": [{"matrix": "uniform", "rate": "50pps"}],
         **more,
     }
+
+
+@every_protocol
+@pytest.mark.parametrize(
+    ("rate", "delay", "size", "pps", "seconds"),
+    [
+        ("1.2kbps", "1us", "50B", 1, 200),
+        ("1.2kbps", "2s", "1500B", 0.05, 400),
+        ("9.6kbps", "300ms", "512B", 1, 60),
+        ("64kbps", "1ms", "9000B", 0.5, 60),
+        ("512kbps", "1us", "65000B", 0.5, 60),
+        ("10Mbps", "2s", "512B", 2, 40),
+        ("400Gbps", "1us", "512B", 20, 8),
+        ("400Gbps", "2s", "9000B", 2, 40),
+    ],
+)
+def test_any_link_keeps_its_neighbours_and_has_room_for_data(
+    protocol, rate, delay, size, pps, seconds, monkeypatch
+):
+    monkeypatch.setattr(Neighbours, "_give_up", lambda *_: pytest.fail("a working link was given up"))
+    traffic = [{"matrix": "uniform", "rate": f"{pps}pps", "size": size}]
+    link = {"rate": rate, "delay": delay}
+    result, shares = control_shares(
+        **square(protocol, defaults={"link": link}, traffic=traffic, duration=f"{seconds}s")
+    )
+    assert result.packets.delivered == result.packets.sent > 0
+    assert max(shares.values(), default=0) < 0.2
 
 
 @every_protocol
