@@ -1,12 +1,13 @@
 # Boyan and Littman's model (1994) on their irregular grid, for `routerd sim`. Their time unit is 1 ms here:
 # a router forwards one packet in it, a link takes one, and 2000pps is their load of 2.
+# As in their simulator, a new packet skips its source's queue.
 protocol: qrouting
 duration: 20s
 warmup: 15s
 
 defaults:
   link: {rate: 100Gbps, delay: 1ms}
-  router: {forward_rate: 1000pps}
+  router: {forward_rate: 1000pps, forward_own: false}
 
 traffic:
   - {matrix: uniform, rate: 2000pps}

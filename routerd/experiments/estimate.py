@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from scipy.special import stdtrit
 
@@ -12,15 +12,20 @@ class Estimate:
     mean: float
     margin: float | None = None
     """Half the width of the interval, by Student's t. None for a single value."""
+    count: int = field(default=1, compare=False)
 
     @classmethod
     def of(cls, values: Iterable[float]) -> "Estimate":
-        """For a paired comparison, pass the differences."""
         sample = list(values)
         if len(sample) == 1:
             return cls(sample[0])
         error = statistics.stdev(sample) / len(sample) ** 0.5
-        return cls(statistics.fmean(sample), float(stdtrit(len(sample) - 1, 0.975)) * error)
+        return cls(statistics.fmean(sample), float(stdtrit(len(sample) - 1, 0.975)) * error, len(sample))
+
+    @classmethod
+    def of_difference(cls, ours: Iterable[float], theirs: Iterable[float]) -> "Estimate":
+        """Paired by seed."""
+        return cls.of(a - b for a, b in zip(ours, theirs, strict=True))
 
     @property
     def low(self) -> float:

@@ -1,12 +1,14 @@
 """What a paper's module is given, and what it gives back."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from routerd.errors import RunError
 from routerd.experiments.charts import Chart
+from routerd.experiments.claim_parts import Part
 from routerd.experiments.estimate import Estimate
 from routerd.experiments.job import Outcome
 from routerd.experiments.pool import run_here
@@ -20,11 +22,17 @@ class Verdict(StrEnum):
     REPRODUCED = "reproduced"
     PARTLY = "partly"
     NOT_REPRODUCED = "not reproduced"
+    TOO_FEW_SEEDS = "too few seeds to tell"
 
     @classmethod
-    def of(cls, *holds: bool) -> "Verdict":
-        """From whether each part of a claim holds."""
-        return cls.REPRODUCED if all(holds) else cls.PARTLY if any(holds) else cls.NOT_REPRODUCED
+    def of(cls, parts: Iterable[Part]) -> "Verdict":
+        """Gives only a verdict that stands however the undecided parts turn out."""
+        found = set(parts)
+        if {Part.HOLDS, Part.FAILS} <= found:
+            return cls.PARTLY
+        if Part.UNDECIDED in found:
+            return cls.TOO_FEW_SEEDS
+        return cls.REPRODUCED if Part.HOLDS in found else cls.NOT_REPRODUCED
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,13 @@ class Claim:
     says: str
     measured: str
     verdict: Verdict
+
+    @classmethod
+    def judged(cls, says: str, measured: str, parts: Iterable[Part]) -> Self:
+        counts = Counter(parts)
+        if counts.total() > 1:
+            measured += f". Parts: {', '.join(f'{counts[part]} {part}' for part in Part if counts[part])}"
+        return cls(says, measured, Verdict.of(counts))
 
 
 @dataclass(frozen=True)
@@ -48,6 +63,8 @@ class Runs:
 
     results: list[Result]
     timelines: list[list[dict[str, float | None]]]
+    distributions: list[list[tuple[int, float]]] = field(default_factory=list)
+    """Each run's `Outcome.delays`."""
 
     def each(self, figure: Callable[[Result], float | None]) -> list[float]:
         values = [figure(result) for result in self.results]
@@ -101,6 +118,10 @@ class Lab:
             self.on_progress(len(outcomes), len(briefs))
         batches = ([outcomes[seeds * number + n] for n in range(seeds)] for number in range(len(scenarios)))
         return {
-            key: Runs([each.result for each in batch if each.result], [each.timeline for each in batch])
+            key: Runs(
+                [each.result for each in batch if each.result],
+                [each.timeline for each in batch],
+                [each.delays for each in batch],
+            )
             for key, batch in zip(scenarios, batches, strict=True)
         }

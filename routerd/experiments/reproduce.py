@@ -25,7 +25,10 @@ def reproduce(name: str, lab: Lab) -> Findings:
 
 def files(name: str, findings: Findings, command: str) -> Mapping[str, bytes]:
     page = Page(f"Reproducing {name}")
-    page.paragraph(f"{findings.source}. {findings.method} Intervals are 95%, over seeds.")
+    page.paragraph(
+        f"{findings.source}. {findings.method} Intervals are 95%, over seeds. "
+        "A part of a claim holds or fails only if its whole interval does."
+    )
     rows = [{"claim": c.says, "measured": c.measured, "verdict": c.verdict.value} for c in findings.claims]
     page.table(list(rows[0]), [list(row.values()) for row in rows], left=3)
     for chart in findings.charts:

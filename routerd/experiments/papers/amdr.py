@@ -1,17 +1,18 @@
 """AMDR against AODV and OLSR, with fixed and with moving radios."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 
 from routerd.experiments.charts import Chart, Panel
+from routerd.experiments.claim_parts import below
 from routerd.experiments.estimate import Estimate
-from routerd.experiments.lab import Claim, Findings, Lab, Runs, Verdict
+from routerd.experiments.lab import Claim, Findings, Lab, Runs
 from routerd.experiments.scenario import Scenario
 from routerd.observe.result import Result
 
 _PROTOCOLS = ("amdr", "aodv", "olsr")
 _SPEEDS = (5, 10)
 _CONNECTIONS = (5, 15, 25)
-_SEEDS = 3
+_SEEDS = 10
 
 Figure = Callable[[Result], float | None]
 Contest = Mapping[str, Runs]
@@ -83,16 +84,12 @@ def _claim(says: str, figure: Figure, contests: Mapping[str, Contest], order: st
         )
         for label, contest in contests.items()
     )
-    holds = (
-        _is_below(*(contest[name].each(figure) for name in part.split("<")))
+    parts = (
+        below(Estimate.of_difference(*(contest[name].each(figure) for name in part.split("<"))), 0)
         for contest in contests.values()
         for part in order.split()
     )
-    return Claim(says, "; ".join(measured), Verdict.of(*holds))
-
-
-def _is_below(ours: Iterable[float], theirs: Iterable[float]) -> bool:
-    return Estimate.of(a - b for a, b in zip(ours, theirs, strict=True)).high < 0
+    return Claim.judged(says, "; ".join(measured), parts)
 
 
 def _by_connections(speed: int, moving: Mapping[tuple[int, int], Contest]) -> Chart:

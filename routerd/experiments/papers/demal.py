@@ -5,8 +5,9 @@ from statistics import fmean
 from typing import Any
 
 from routerd.experiments.charts import Chart, Panel
+from routerd.experiments.claim_parts import Part, above, all_of, between
 from routerd.experiments.estimate import Estimate
-from routerd.experiments.lab import Claim, Findings, Lab, Runs, Verdict
+from routerd.experiments.lab import Claim, Findings, Lab, Runs
 from routerd.experiments.scenario import Scenario
 from routerd.observe.result import Result
 
@@ -14,7 +15,7 @@ Contenders = dict[str, dict[str, Any]]
 """For each label, its changes to a scenario."""
 Contest = Mapping[str, Runs]
 
-_SEEDS = 5
+_SEEDS = 6  # the fewest that can show that a class loses nothing
 _SLOT_MS = 8
 _BEST_EFFORT = "best-effort"
 _ARRIVALS = {"q1": 0.3, "q2": 0.2, _BEST_EFFORT: 0.4}  # a slot
@@ -107,13 +108,15 @@ def _targets(runs: Runs, unit: str) -> dict[str, float]:
     return {name: each.target_ms / scale for name, each in runs.results[0].classes.items() if each.target_ms}
 
 
-def _met(runs: Runs) -> list[bool]:
-    return [all(each.met is not False for each in result.classes.values()) for result in runs.results]
+def _meets(runs: Runs) -> Part:
+    targets = _targets(runs, "ms")
+    return all_of(~above(Estimate.of(_delays(runs, name)), target) for name, target in targets.items())
 
 
 def _summary(runs: Runs, unit: str) -> str:
     delays = (f"{name} {Estimate.of(_delays(runs, name, unit)):.2f}" for name in runs.results[0].classes)
-    return f"{', '.join(delays)} {unit}, targets met in {sum(_met(runs))} of {len(runs.results)} runs"
+    met = sum(all(each.met is not False for each in result.classes.values()) for result in runs.results)
+    return f"{', '.join(delays)} {unit}, targets met in {met} of {len(runs.results)} runs"
 
 
 def _summaries(contest: Contest, unit: str) -> str:
@@ -128,35 +131,37 @@ def _saving(ours: Runs, theirs: Runs) -> Estimate:
 
 def _meets_targets(table: str, contest: Contest) -> Claim:
     worst = max(delay for form in _FORMS for delay in _delays(contest[form], _BEST_EFFORT, "slots"))
-    return Claim(
+    return Claim.judged(
         f"DEMAL learns to meet the delay targets of {table}.",
         f"{_summaries(contest, 'slots')}. Best effort in DEMAL's worst run: {worst:.2f} slots",
-        Verdict.of(*(all(_met(contest[form])) for form in _FORMS)),
+        (_meets(contest[form]) for form in _FORMS),
     )
 
 
 def _converges(early: Contest) -> Claim:
     """Best effort gets whatever the classes leave, so a settled agent holds each just under its target."""
-    starts, holds, measured = [start for start in _WINDOWS if start >= _LEARNING], [], []
+    starts, parts, measured = [start for start in _WINDOWS if start >= _LEARNING], [], []
     for form, runs in early.items():
         targets = _targets(runs, "slots")
         delays = {name: _in_windows(runs, name, starts) for name in targets}
-        holds.append(all(_NEAR * target <= delays[name].mean <= target for name, target in targets.items()))
+        parts.append(
+            all_of(between(delays[name], _NEAR * target, target) for name, target in targets.items())
+        )
         measured.append(f"{form}: {', '.join(f'{name} {delay:.2f}' for name, delay in delays.items())} slots")
-    return Claim(
+    return Claim.judged(
         f"It converges within {_LEARNING:,} slots.",
         f"Table 3, over the next {_LEARNING:,}, where settled means {_NEAR:.0%} to 100% of each target. "
         + "; ".join(measured),
-        Verdict.of(*holds),
+        parts,
     )
 
 
 def _adapts(runs: Runs) -> Claim:
-    return Claim(
+    return Claim.judged(
         "It follows a changing environment.",
         f"Table 3, from {_LEARNING:,} slots after the arrivals change to "
         f"{', '.join(map(str, _LATER_ARRIVALS.values()))}: {_summary(runs, 'slots')}",
-        Verdict.of(all(_met(runs))),
+        [_meets(runs)],
     )
 
 
@@ -167,10 +172,10 @@ def _gives_way(runs: Runs) -> Claim:
 
     delivered = {name: delivery(name) for name in _ARRIVALS}
     shares = ", ".join(f"{name} {share:.1f}%" for name, share in delivered.items())
-    return Claim(
+    return Claim.judged(
         "On Table 4's slower link, bandwidth goes to the classes with targets before best effort.",
         f"At 60% of the rate, delivered: {shares}; {_summary(runs, 'ms')}",
-        Verdict.of(*(delivered[name].mean >= 99.9 for name in _targets(runs, "ms"))),
+        (above(delivered[name], 99.9) for name in _targets(runs, "ms")),
     )
 
 
@@ -180,19 +185,19 @@ def _ants_help(chain: Contest) -> Claim:
     overall = ants.saving_over(chain["no ants"])
     overhead = Estimate.of(100 * result.control.link_share for result in ants.results)
     saved = ", ".join(f"{saving:.1f}% over {name}" for name, saving in savings.items())
-    return Claim(
+    return Claim.judged(
         "Ants give better queueing delay across several routers.",
         f"Saving in best effort's delay: {saved}. In the mean of all packets: {overall:.1f}% over no ants. "
         f"Ants take {overhead.mean:.2f}% of capacity. {_summaries(chain, 'ms')}",
-        Verdict.of(all(_met(ants)) and savings["no ants"].low > 0, overall.low > 0),
+        [_meets(ants) & above(savings["no ants"], 0), above(overall, 0)],
     )
 
 
 def _ants_find_long_links(contest: Contest) -> Claim:
-    return Claim(
+    return Claim.judged(
         "Ants supply the knowledge of the path that an end-to-end target needs.",
         f"The chain with links of 8 ms, for 120 s. {_summaries(contest, 'ms')}",
-        Verdict.of(all(_met(contest["ants"])) and not all(_met(contest["no ants"]))),
+        [_meets(contest["ants"]) & ~_meets(contest["no ants"])],
     )
 
 

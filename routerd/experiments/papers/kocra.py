@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping
 
 from routerd.experiments.charts import Chart, Panel
+from routerd.experiments.claim_parts import above
 from routerd.experiments.estimate import Estimate
-from routerd.experiments.lab import Claim, Findings, Lab, Runs, Verdict
+from routerd.experiments.lab import Claim, Findings, Lab, Runs
 from routerd.experiments.scenario import Scenario
 
 _LOADS = (0.3, 0.4, 0.5, 0.55, 0.6, 0.7)
@@ -54,36 +55,36 @@ def reproduce(lab: Lab) -> Findings:
 
 def _below_somra(sweep: Mapping[tuple[str, float], Runs]) -> Claim:
     savings = {load: sweep["kocra", load].saving_over(sweep["somra", load]) for load in _LOADS}
-    return Claim(
+    return Claim.judged(
         f"KOCRA's mean delay is {_CLAIMED_SAVING}% below SOMRA's.",
         _by_how_much(savings),
-        Verdict.of(*(saving.mean >= _CLAIMED_SAVING for saving in savings.values())),
+        (above(saving, _CLAIMED_SAVING) for saving in savings.values()),
     )
 
 
 def _through_a_peak(peaks: Mapping[str, Runs]) -> Claim:
-    return Claim(
+    return Claim.judged(
         "KOCRA also does better through a temporary overload.",
         _side_by_side(peaks),
-        Verdict.of(*(peaks["kocra"].saving_over(peaks[other]).low > 0 for other in ("spf", "somra"))),
+        (above(peaks["kocra"].saving_over(peaks[other]), 0) for other in ("spf", "somra")),
     )
 
 
 def _adaptive_rule(sweep: Mapping[tuple[str, float], Runs]) -> Claim:
     savings = {load: sweep["kocra", load].saving_over(sweep["kocra, fixed", load]) for load in _LOADS}
-    return Claim(
+    return Claim.judged(
         "Probabilities that adapt to delays and queues improve on a fixed Pmax.",
         _by_how_much(savings),
-        Verdict.of(*(saving.low > 0 for saving in savings.values())),
+        (above(saving, 0) for saving in savings.values()),
     )
 
 
 def _konrs(learners: Mapping[tuple[str, float], Runs]) -> Claim:
     high = {name: learners[name, max(_HIGH)] for name in _LEARNERS}
-    return Claim(
+    return Claim.judged(
         "At high load, KONRS does better than distance vector and Q-routing.",
         f"at load {max(_HIGH)}: {_side_by_side(high)}",
-        Verdict.of(*(high["konrs"].saving_over(high[other]).low > 0 for other in ("dv", "qrouting"))),
+        (above(high["konrs"].saving_over(high[other]), 0) for other in ("dv", "qrouting")),
     )
 
 

@@ -12,8 +12,9 @@ import networkx as nx
 from routerd.algorithms.dynamic_paths import DynamicTree, Frigioni, RamalingamReps
 from routerd.algorithms.laspa import Laspa, stretch
 from routerd.experiments.charts import Chart, Panel
+from routerd.experiments.claim_parts import Part, above, all_of, below, between
 from routerd.experiments.estimate import Estimate
-from routerd.experiments.lab import Claim, Findings, Lab, Verdict
+from routerd.experiments.lab import Claim, Findings, Lab
 
 _NODES = 50
 _OPERATIONS = 5000
@@ -165,6 +166,12 @@ def _mean(trials: Trials, name: str, sparsity: int, figure: str) -> Estimate:
     return Estimate.of(getattr(each, figure) for each in trials[name, sparsity])
 
 
+def _difference(trials: Trials, figure: str, ours: tuple[str, int], theirs: tuple[str, int]) -> Estimate:
+    return Estimate.of_difference(
+        *([getattr(each, figure) for each in trials[key]] for key in (ours, theirs))
+    )
+
+
 def _percent_less(trials: Trials, name: str, other: str, figure: str) -> Estimate:
     pairs = zip(trials[name, _HEADLINE_SPARSITY], trials[other, _HEADLINE_SPARSITY], strict=True)
     return Estimate.of(100 * (1 - getattr(ours, figure) / getattr(theirs, figure)) for ours, theirs in pairs)
@@ -179,10 +186,10 @@ def _saving(trials: Trials, name: str, reading: str) -> Claim:
         figure: [_percent_less(trials, name, other, figure) for other in ("RR", "FMN")] for figure in _LABELS
     }
     told = "; ".join(f"{_LABELS[figure]} {rr:.0f}% and {fmn:.0f}%" for figure, (rr, fmn) in savings.items())
-    return Claim(
+    return Claim.judged(
         f"At {_HEADLINE_SPARSITY}% sparsity LASPA saves 75-95% over RR and FMN ({reading}).",
         f"Saved, where a minus is more work: {told}. Stretch: {_stretches(trials, 'RR', 'FMN', name)}",
-        Verdict.of(*(saving.mean >= _CLAIMED_SAVING for pair in savings.values() for saving in pair)),
+        (above(saving, _CLAIMED_SAVING) for pair in savings.values() for saving in pair),
     )
 
 
@@ -190,10 +197,10 @@ def _due_to_learning(trials: Trials) -> Claim:
     control = "means, no learning"
     savings = {figure: _percent_less(trials, "LASPA", control, figure) for figure in ("nodes", "edges")}
     told = "; ".join(f"{_LABELS[figure]} {saving:.0f}%" for figure, saving in savings.items())
-    return Claim(
+    return Claim.judged(
         "The saving comes from the automata (implied).",
         f"Saved over running means alone: {told}. Stretch: {_stretches(trials, 'LASPA', control)}",
-        Verdict.of(*(saving.low > 0 for saving in savings.values())),
+        (above(saving, 0) for saving in savings.values()),
     )
 
 
@@ -201,40 +208,41 @@ def _table(trials: Trials, number: str, figure: str) -> Claim:
     """A row holds if LASPA beats those that it beats in print, and no count is off by more than twofold."""
     printed = dict(zip(_TABLE_SPARSITIES, _PRINTED[figure], strict=True))
     found = {x: tuple(_mean(trials, name, x, figure).mean for name in _IN_TABLES) for x in printed}
-    holds = [
-        all(found[x][2] < found[x][other] for other in (0, 1) if row[2] < row[other])
-        and (
-            figure == "time"
-            or all(0.5 <= ours / theirs <= 2 for ours, theirs in zip(found[x], row, strict=True))
-        )
-        for x, row in printed.items()
-    ]
+
+    def row_holds(x: int) -> Part:
+        row = dict(zip(_IN_TABLES, printed[x], strict=True))
+        beaten = [name for name in row if row["LASPA"] < row[name]]
+        parts = [below(_difference(trials, figure, ("LASPA", x), (name, x)), 0) for name in beaten]
+        if figure != "time":
+            parts += [between(_mean(trials, name, x, figure), n / 2, 2 * n) for name, n in row.items()]
+        return all_of(parts)
+
     about = "time (no unit given)" if figure == "time" else _LABELS[figure]
 
     def rows(table: Mapping[int, tuple[float, ...]]) -> str:
         return "; ".join(f"{x}%: {' / '.join(f'{value:.3g}' for value in row)}" for x, row in table.items())
 
-    return Claim(
+    return Claim.judged(
         f"Table {number}, {about} for RR / FMN / LASPA. {rows(printed)}.",
         f"{_LABELS[figure]}. {rows(found)}",
-        Verdict.of(*holds),
+        map(row_holds, printed),
     )
 
 
 def _sparser_is_cheaper(trials: Trials) -> Claim:
     ends = {figure: [_mean(trials, "LASPA", x, figure) for x in (10, 90)] for figure in ("nodes", "time")}
-    return Claim(
+    return Claim.judged(
         "LASPA's processed nodes and time fall as the graph gets sparser.",
         "From 10% to 90%: "
         + "; ".join(f"{_LABELS[figure]} {a:.2f} to {b:.2f}" for figure, (a, b) in ends.items()),
-        Verdict.of(*(sparse.high < dense.low for dense, sparse in ends.values())),
+        (below(_difference(trials, figure, ("LASPA", 90), ("LASPA", 10)), 0) for figure in ends),
     )
 
 
 def _finds_the_tree(trials: Trials) -> Claim:
     stretches = {x: _mean(trials, "LASPA", x, "stretch") for x in _TABLE_SPARSITIES}
-    return Claim(
+    return Claim.judged(
         "LASPA finds the shortest paths of the mean weights (its aim; here, to within 5%).",
         "Stretch " + "; ".join(f"{found:.2f} at {x}%" for x, found in stretches.items()),
-        Verdict.of(*(found.mean <= 1.05 for found in stretches.values())),
+        (below(found, 1.05) for found in stretches.values()),
     )

@@ -1,11 +1,15 @@
 """Q-routing against shortest paths, in Boyan and Littman's own model. One of their time units is 1 ms."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from math import exp, floor
+from statistics import fmean
 
 from routerd.experiments.charts import Chart, Panel
+from routerd.experiments.claim_parts import above, below, between
 from routerd.experiments.estimate import Estimate
-from routerd.experiments.lab import Claim, Findings, Lab, Runs, Verdict
+from routerd.experiments.lab import Claim, Findings, Lab, Runs
 from routerd.experiments.scenario import Scenario
+from routerd.world.tally import BUCKETS_PER_E
 
 _SHORTEST, _LEARNER, _ECHO = "shortest paths", "Q-routing", "full echo"
 _PUBLISHED = {
@@ -15,10 +19,10 @@ _PUBLISHED = {
 }
 """Mean delivery time by load, read from the vector coordinates of Figures 4 and 5."""
 _LOADS = (0.5, 1.5, 2.0, 2.5, 3.0)
-_TOLERANCE = 0.2
+_TOLERANCE = 0.15
 _TOP_OF_FIGURE = 20
 _STILL_FLOWING = 12
-_SEEDS = 3
+_SEEDS = 10
 
 Sweep = Mapping[tuple[str, float], Runs]
 
@@ -40,48 +44,68 @@ def reproduce(lab: Lab) -> Findings:
     )
     return Findings(
         source="Boyan and Littman (1994), Figures 4 and 5",
-        method="boyan-littman: 20,000 time units at each load, less 15,000 for learning (shortest paths: 5,000).",
+        method="boyan-littman: 20,000 time units at each load, less 15,000 for learning (shortest paths: 5,000). "
+        "As in the authors' simulator, a new packet skips its source's queue, and delivery times are rounded down.",
         claims=[_curve(sweep, _SHORTEST), _curve(sweep, _LEARNER), _high_load(sweep), _full_echo(sweep)],
         charts=[_figure(sweep)],
     )
 
 
+def mean_rounded_down(distribution: Sequence[tuple[int, float]]) -> float:
+    """The mean of the delays, each rounded down to whole units first. It is at most about 0.5% too high.
+
+    A packet that never waits takes a whole number of units, and its bucket's mean may lie just below that
+    number. So each bucket is moved up by its width before it is rounded.
+    """
+    width = exp(1 / BUCKETS_PER_E)
+    return fmean([floor(mean * width) for _, mean in distribution], [count for count, _ in distribution])
+
+
+def _times(runs: Runs) -> list[float]:
+    return [mean_rounded_down(distribution) for distribution in runs.distributions]
+
+
+def _time(runs: Runs) -> Estimate:
+    return Estimate.of(_times(runs))
+
+
 def _curve(sweep: Sweep, name: str) -> Claim:
     published = {load: _PUBLISHED[name][load] for load in _PUBLISHED[_SHORTEST]}
-    errors = {load: sweep[name, load].delay.mean / time - 1 for load, time in published.items()}
+    pairs = [(_time(sweep[name, load]), time) for load, time in published.items()]
     points = ", ".join(f"{time} at load {load}" for load, time in published.items())
-    return Claim(
+    return Claim.judged(
         f"Delivery time with {name}: {points} (to within {_TOLERANCE:.0%}).",
-        "; ".join(f"{sweep[name, load].delay:.2f} ({error:+.1%})" for load, error in errors.items()),
-        Verdict.of(*(abs(error) <= _TOLERANCE for error in errors.values())),
+        "; ".join(f"{ours:.2f} ({ours.mean / theirs - 1:+.1%})" for ours, theirs in pairs),
+        (between(ours, (1 - _TOLERANCE) * theirs, (1 + _TOLERANCE) * theirs) for ours, theirs in pairs),
     )
 
 
 def _high_load(sweep: Sweep) -> Claim:
     runs = {name: sweep[name, 3.0] for name in (_SHORTEST, _LEARNER)}
-    return Claim(
+    return Claim.judged(
         f"At load 3.0 shortest paths are saturated, while Q-routing stays under {_STILL_FLOWING} units.",
-        "; ".join(f"{name} {r.delay:.2f}, {r.delivery.mean:.1f}% delivered" for name, r in runs.items()),
-        Verdict.of(runs[_SHORTEST].delay.mean > _TOP_OF_FIGURE, runs[_LEARNER].delay.mean < _STILL_FLOWING),
+        "; ".join(f"{name} {_time(r):.2f}, {r.delivery.mean:.1f}% delivered" for name, r in runs.items()),
+        [above(_time(runs[_SHORTEST]), _TOP_OF_FIGURE), below(_time(runs[_LEARNER]), _STILL_FLOWING)],
     )
 
 
 def _full_echo(sweep: Sweep) -> Claim:
-    low, high = (sweep[_ECHO, load].saving_over(sweep[_LEARNER, load]) for load in _PUBLISHED[_ECHO])
-    return Claim(
+    pairs = {load: (sweep[_ECHO, load], sweep[_LEARNER, load]) for load in _PUBLISHED[_ECHO]}
+    low, high = (Estimate.of_difference(_times(echo), _times(plain)) for echo, plain in pairs.values())
+    return Claim.judged(
         "Full echo beats plain Q-routing at low load, and loses to it at high load.",
         "; ".join(
-            f"{sweep[_ECHO, load].delay:.2f} against {sweep[_LEARNER, load].delay:.2f} at load {load}"
-            for load in _PUBLISHED[_ECHO]
+            f"{_time(echo):.2f} against {_time(plain):.2f} at load {load}"
+            for load, (echo, plain) in pairs.items()
         ),
-        Verdict.of(low.low > 0, high.high < 0),
+        [below(low, 0), above(high, 0)],
     )
 
 
 def _figure(sweep: Sweep) -> Chart:
     panels = []
     for name, published in _PUBLISHED.items():
-        measured = {load: runs.delay for (curve, load), runs in sweep.items() if curve == name}
+        measured = {load: _time(runs) for (curve, load), runs in sweep.items() if curve == name}
         series = {
             "routerd": {load: delay for load, delay in measured.items() if delay.mean < _TOP_OF_FIGURE},
             "published": {load: Estimate.of([time]) for load, time in published.items()},
