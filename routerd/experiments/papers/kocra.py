@@ -18,7 +18,7 @@ _SWEPT = {
 }
 _LEARNERS, _HIGH = ("dv", "qrouting", "konrs"), (0.4, 0.7)
 _CLAIMED_SAVING = 37
-_SEEDS = 3
+_SEEDS = 6
 
 
 def reproduce(lab: Lab) -> Findings:
