@@ -19,7 +19,7 @@ from routerd.experiments.lab import Lab, Runs
 from routerd.topology.choices import PROTOCOL
 from routerd.units import SECOND
 from routerd.world.network import Network
-from routerd.world.tally import Report
+from routerd.world.report import Report
 
 SNDLIB = ("abilene", "polska", "nobel-us", "geant", "germany50")
 Suite = dict[str, routerd.Scenario]
@@ -158,8 +158,8 @@ def _busiest_link(network: routerd.Scenario) -> int:
     )
     Network(plan, clock := EventQueue(), range(len(plan.names)), reports.append).start()
     clock.run_until(SECOND)
-    for port in (port for report in reports for port in report.ports):
-        sent[frozenset((port.router, port.peer))] += port.data_bytes
+    for router, peer, port in (port for report in reports for port in report.ports):
+        sent[frozenset((router, peer))] += port.data_bytes
     bridges = set(map(frozenset, nx.bridges(nx.Graph((link.a, link.b) for link in plan.links))))
     use = {
         n: sent[ends]

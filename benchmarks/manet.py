@@ -12,9 +12,9 @@ import tempfile
 from pathlib import Path
 from statistics import fmean
 
-from routerd.experiments.scenario import Scenario
 from routerd.observe.result import Result
 from routerd.runtime.sim import Simulation
+from routerd.topology.scenario import Scenario
 from routerd.topology.write import to_yaml
 
 PEERS = Path(__file__).absolute().parent / "peers"

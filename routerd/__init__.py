@@ -5,16 +5,32 @@ from typing import TYPE_CHECKING
 
 from routerd.errors import InputError, RunError
 
-__all__ = ["Compared", "InputError", "Result", "RunError", "Scenario", "build", "compare", "load", "simulate"]
+__all__ = [
+    "Compared",
+    "Decision",
+    "InputError",
+    "Observer",
+    "Result",
+    "RunError",
+    "Scenario",
+    "Simulation",
+    "build",
+    "compare",
+    "load",
+    "simulate",
+]
 
 if TYPE_CHECKING:
     from routerd.experiments.notebook import Compared, build, compare, load, simulate
-    from routerd.experiments.scenario import Scenario
     from routerd.observe.result import Result
+    from routerd.router.observer import Observer
+    from routerd.runtime.sim import Decision, Simulation
+    from routerd.topology.scenario import Scenario
 else:
+    _ELSEWHERE = {"Decision": "routerd.runtime.sim", "Observer": "routerd.router.observer"}
 
     def __getattr__(name: str) -> object:
         # Every worker imports this package, and none of them needs matplotlib.
         if name not in __all__:
             raise AttributeError(f"module 'routerd' has no attribute {name!r}")
-        return getattr(import_module("routerd.experiments.notebook"), name)
+        return getattr(import_module(_ELSEWHERE.get(name, "routerd.experiments.notebook")), name)

@@ -1,35 +1,124 @@
-"""The public surface for protocols and schedulers. The built-in ones use nothing else of the router."""
+"""All that a protocol or scheduler imports. docs/plug-ins.md describes each name."""
 
-from typing import Annotated
+from importlib import import_module
+from typing import TYPE_CHECKING, Annotated
 
 from routerd.files import File
 from routerd.router.context import Context
 from routerd.router.messages import BadMessage, Microseconds, RouterId, Seconds, microseconds
 from routerd.router.packet import Frame, Packet
 from routerd.router.port import Port
-from routerd.router.protocol import HOLD, Protocol, Reference, Route, Truth
+from routerd.router.protocol import HOLD, Offer, Protocol, Reference, Route, Truth
 from routerd.router.radio import RADIO
 from routerd.router.scheduler import Scheduler
+from routerd.router.traffic_class import TrafficClass
 from routerd.settings import Settings
 from routerd.units import LONGEST_TIME, TIME, Duration, Interval, Quantity, Share
 
 Period = Annotated[float, Quantity(TIME, 0.001, LONGEST_TIME)]
 """For the option of a repeating timer, which must not be so short that a run never ends."""
 
+# These build on this module, and some need numpy, so each is imported when it is first asked for.
+_TO_DERIVE_FROM = {
+    "Amdr": "protocols.amdr.protocol",
+    "AntNet": "protocols.antnet",
+    "Aodv": "protocols.aodv.protocol",
+    "ConfidenceQ": "protocols.qrouting",
+    "Cpn": "protocols.cpn",
+    "Demal": "schedulers.demal.scheduler",
+    "DistanceVector": "protocols.dv",
+    "DualReinforcementQ": "protocols.qrouting",
+    "Ecmp": "protocols.spf",
+    "Edf": "schedulers.edf",
+    "Fifo": "schedulers.fifo",
+    "HelloOptions": "protocols.parts.neighbours",
+    "HelloProtocol": "protocols.parts.neighbours",
+    "Kocra": "protocols.kocra",
+    "Konrs": "protocols.konrs",
+    "Laspa": "protocols.laspa",
+    "LinkStateOptions": "protocols.parts.link_state",
+    "LinkStateProtocol": "protocols.parts.link_state",
+    "Olsr": "protocols.olsr.protocol",
+    "Optimal": "protocols.optimal",
+    "Priority": "schedulers.priority",
+    "QRouting": "protocols.qrouting",
+    "Somra": "protocols.somra",
+    "Spf": "protocols.spf",
+    "Stamped": "schedulers.stamped",
+    "Static": "protocols.static",
+    "Tide": "protocols.tide.protocol",
+    "Wfq": "schedulers.wfq",
+}
+
+if TYPE_CHECKING:
+    from routerd.protocols.amdr.protocol import Amdr
+    from routerd.protocols.antnet import AntNet
+    from routerd.protocols.aodv.protocol import Aodv
+    from routerd.protocols.cpn import Cpn
+    from routerd.protocols.dv import DistanceVector
+    from routerd.protocols.kocra import Kocra
+    from routerd.protocols.konrs import Konrs
+    from routerd.protocols.laspa import Laspa
+    from routerd.protocols.olsr.protocol import Olsr
+    from routerd.protocols.optimal import Optimal
+    from routerd.protocols.parts.link_state import LinkStateOptions, LinkStateProtocol
+    from routerd.protocols.parts.neighbours import HelloOptions, HelloProtocol
+    from routerd.protocols.qrouting import ConfidenceQ, DualReinforcementQ, QRouting
+    from routerd.protocols.somra import Somra
+    from routerd.protocols.spf import Ecmp, Spf
+    from routerd.protocols.static import Static
+    from routerd.protocols.tide.protocol import Tide
+    from routerd.schedulers.demal.scheduler import Demal
+    from routerd.schedulers.edf import Edf
+    from routerd.schedulers.fifo import Fifo
+    from routerd.schedulers.priority import Priority
+    from routerd.schedulers.stamped import Stamped
+    from routerd.schedulers.wfq import Wfq
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _TO_DERIVE_FROM:
+            raise AttributeError(f"module 'routerd.api' has no attribute {name!r}")
+        return getattr(import_module(f"routerd.{_TO_DERIVE_FROM[name]}"), name)
+
+
 __all__ = [
     "HOLD",
     "RADIO",
+    "Amdr",
+    "AntNet",
+    "Aodv",
     "BadMessage",
+    "ConfidenceQ",
     "Context",
+    "Cpn",
+    "Demal",
+    "DistanceVector",
+    "DualReinforcementQ",
     "Duration",
+    "Ecmp",
+    "Edf",
+    "Fifo",
     "File",
     "Frame",
+    "HelloOptions",
+    "HelloProtocol",
     "Interval",
+    "Kocra",
+    "Konrs",
+    "Laspa",
+    "LinkStateOptions",
+    "LinkStateProtocol",
     "Microseconds",
+    "Offer",
+    "Olsr",
+    "Optimal",
     "Packet",
     "Period",
     "Port",
+    "Priority",
     "Protocol",
+    "QRouting",
     "Reference",
     "Route",
     "RouterId",
@@ -37,6 +126,13 @@ __all__ = [
     "Seconds",
     "Settings",
     "Share",
+    "Somra",
+    "Spf",
+    "Stamped",
+    "Static",
+    "Tide",
+    "TrafficClass",
     "Truth",
+    "Wfq",
     "microseconds",
 ]

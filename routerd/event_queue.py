@@ -1,6 +1,6 @@
 """The one queue of future events that a worker, or a whole virtual run, goes by."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from heapq import heappop, heappush
 from typing import Any, TypeVar
 
@@ -37,11 +37,25 @@ class EventQueue:
             action(argument)
             most -= 1
 
+    def run_before(self, time: int) -> None:
+        """Leaves the events of that very instant."""
+        self.run_until(time - 1)
+        self.now = max(self.now, time)
+
+    def run_next(self, before: int) -> bool:
+        """Whether there was an event to run."""
+        if not self._heap or self._heap[0][0] >= before:
+            return False
+        self.now, _, action, argument = heappop(self._heap)
+        action(argument)
+        return True
+
     def next_time(self) -> int | None:
         return self._heap[0][0] if self._heap else None
 
-    def arguments(self) -> Iterator[object]:
-        return (event[3] for event in self._heap)
+    @property
+    def pending(self) -> int:
+        return len(self._heap)
 
     def clear(self) -> None:
         self._heap.clear()

@@ -2,28 +2,27 @@
 
 from dataclasses import dataclass
 from random import Random
-from unittest.mock import patch
 
 import networkx as nx
 
+from routerd import Observer, Simulation
+from routerd.api import Packet
 from routerd.units import SECOND
-from routerd.world.tally import Tally
-from tests.virtual import links_of, run
+from tests.virtual import links_of, plan
 
 FAULT_AT, END = 10, 24
 
 
 def drop_times(**topology):
     """The result, and the second at which each packet was dropped."""
-    times, count = [], Tally.dropped
+    times = []
 
-    def log(tally, router, frame, *why):
-        if hasattr(frame, "destination"):
-            times.append(tally._clock.now / SECOND)
-        count(tally, router, frame, *why)
+    class Drops(Observer):
+        def dropped(self, time, router, frame, reason):
+            if isinstance(frame, Packet):
+                times.append(time / SECOND)
 
-    with patch.object(Tally, "dropped", log):
-        return run(**topology), times
+    return Simulation(plan(**topology), Drops()).finish(), times
 
 
 def random_case(seed, protocols=("spf", "ecmp", "kocra", "dv", "static", "qrouting", "tide")):

@@ -38,22 +38,22 @@ class Link:
         self.udp, self.sent = Udp([], "", CODEC, seal(secret)), []
         self.udp.sockets[0] = SimpleNamespace(sendto=lambda datagram, _: self.sent.append(datagram))
         self.udp.addresses[1] = None
-        self.post = self.udp.post_for(self.simulation.network.wires[0, 1])
+        self.send = self.udp.transport(self.simulation.network.wires[0, 1])
 
     def datagrams(self, *frames):
         self.sent.clear()
         for frame in frames:
-            self.post(DUE, None, frame)
+            self.send(DUE, frame)
         return list(self.sent)
 
     def take(self, datagrams, router=1):
         """The frames that get through, and how many datagrams were rejected in all."""
         network = self.simulation.network
-        before = {id(each) for each in network.clock.arguments()}
+        before = set(network.wires[0, 1].under_way)
         for datagram in datagrams:
             self.udp.take(router, datagram, network)
         network.report()
-        frames = [each for each in network.clock.arguments() if id(each) not in before]
+        frames = [each for each in network.wires[0, 1].under_way if each not in before]
         return frames, self.simulation.ledger.rejected.total()
 
 

@@ -174,9 +174,13 @@ class ShortRuns(Lab):
 def test_the_reproduction_judges_by_what_it_measures():
     findings = reproduce(ShortRuns())
     converges, gives_way = findings.claims[2], findings.claims[4]
-    assert converges.verdict == gives_way.verdict == Verdict.REPRODUCED
+    assert converges.verdict == gives_way.verdict == Verdict.TOO_FEW_SEEDS
     assert "q1 100.0%, q2 100.0%" in gives_way.measured
     assert "targets met in 0 of 1 runs" in gives_way.measured
     learning = findings.charts[2].panels[0]
     assert learning.levels == {"target": 8}
     assert len(learning.series["demal"]) == 10
+    for panel in findings.charts[2].panels[:2]:
+        for windows in panel.series.values():
+            settled = [delay.mean for slot, delay in windows.items() if slot > 15_000]
+            assert 0.9 <= sum(settled) / len(settled) / panel.levels["target"] <= 1

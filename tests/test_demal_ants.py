@@ -14,7 +14,7 @@ from routerd.schedulers.demal.pheromone import Scent
 from routerd.units import SECOND
 from tests.live import VALID_OR_BUSY
 from tests.strategies import mutated
-from tests.virtual import bundled_plan, run_bundled, started
+from tests.virtual import altering, bundled_plan, run_bundled, started
 
 KEEN = {"scheduler.ant_packets": 1, "scheduler.period": "200ms"}
 
@@ -106,10 +106,10 @@ def test_targets_are_met_again_after_a_router_lost_all_that_it_had_learned():
 
 def test_an_ant_dies_in_a_routing_loop():
     simulation = Simulation(bundled_plan("demal-chain", duration="6s", warmup="0s", ttl=6))
-    simulation.network.start()
+    simulation.run_until(0)
     simulation.network.routers[2].protocol._next_hop[4] = 1
     simulation.clock.run_until(6 * SECOND)
-    assert 0 < simulation.ledger.control[True].messages["ant"] <= 2 * 6 * 3
+    assert 0 < simulation.ledger.control[True].ports.messages["ant"] <= 2 * 6 * 3
 
 
 @pytest.mark.parametrize("values", ["table", "mlp"])
@@ -117,25 +117,20 @@ def test_an_ant_dies_in_a_routing_loop():
 def test_bad_messages_do_not_crash_a_router(values, data):
     """Messages are spoiled in flight, since a returning ant that nobody awaits is simply ignored."""
     changes = {"duration": "2s", "warmup": "0s", "scheduler.values": values, **KEEN}
-    simulation = Simulation(bundled_plan("demal-chain", **changes))
 
-    def spoil(due, arrive, frame):
+    def spoil(simulation, frame):
         if isinstance(frame, ControlFrame):
             message = mutated(data.draw, msgpack.unpackb(frame.payload))
             frame = ControlFrame(frame.kind, msgpack.packb(message)) if data.draw(st.booleans()) else frame
-        simulation.clock.at(due, arrive, frame)
+        return frame
 
-    for sender in (0, 2):
-        simulation.network.wires[sender, 1].post = spoil
-    result = simulation.run()
+    result = altering(bundled_plan("demal-chain", **changes), spoil, {(0, 1), (2, 1)}).run()
     assert result.failure is None
     assert result.packets.delivered_share == 1
 
 
 def test_targets_are_met_again_after_a_lying_neighbour():
-    simulation = Simulation(bundled_plan("demal-chain", duration="120s", warmup="50s"))
-
-    def lie(due, arrive, frame):
+    def lie(simulation, frame):
         if isinstance(frame, ControlFrame) and simulation.clock.now < 20 * SECOND:
             message = msgpack.unpackb(frame.payload)
             if frame.kind == "returning_ant":  # an endless path, and never serve the tightest class
@@ -143,11 +138,10 @@ def test_targets_are_met_again_after_a_lying_neighbour():
             elif frame.kind == "ant":
                 message[-2] = 10**13, 0, 100
             frame = ControlFrame(frame.kind, msgpack.packb(message))
-        simulation.clock.at(due, arrive, frame)
+        return frame
 
-    for sender in (0, 2):
-        simulation.network.wires[sender, 1].post = lie
-    assert meets_targets(simulation.run())
+    the_plan = bundled_plan("demal-chain", duration="120s", warmup="50s")
+    assert meets_targets(altering(the_plan, lie, {(0, 1), (2, 1)}).run())
 
 
 def test_ants_travel_between_live_routers(shell):

@@ -22,7 +22,7 @@ from routerd.topology.choices import PROTOCOL
 from routerd.units import SECOND
 from tests.overhearing import control_shares
 from tests.strategies import NONSENSE, faults, graphs, mutated
-from tests.virtual import balances, links_of, plan, run, started
+from tests.virtual import MessagesTo0From1, balances, links_of, plan, run, started
 
 WIRED = [name for name in PROTOCOL.known() if not getattr(PROTOCOL.find(name), "needs_radio", False)]
 HEAL_AT = 5
@@ -72,7 +72,7 @@ def check_recovery(protocol, graph, events, seed):
     assert result.packets.in_flight == 0
     for a, b in pairs:
         assert result.flows[f"{a}->{b}"].packets.delivered == 5, f"{a}->{b} did not recover"
-    assert sum(1 for _ in simulation.clock.arguments()) < 300 * len(graph)
+    assert simulation.clock.pending < 300 * len(graph)
     assert all(objects_held(router.protocol) < 20_000 for router in simulation.network.routers.values())
 
 
@@ -142,7 +142,7 @@ def test_state_stays_bounded_under_endless_chaos(protocol):
         simulation.clock.run_until(second * SECOND)
         if second % 5 == 0:
             held = sum(objects_held(router.protocol) for router in simulation.network.routers.values())
-            sizes.append(held + sum(1 for _ in simulation.clock.arguments()))
+            sizes.append(held + simulation.clock.pending)
     assert max(sizes[16:]) < 1.3 * max(sizes[:16])
 
 
@@ -166,17 +166,8 @@ def test_describing_routes_changes_nothing(protocol):
 @cache
 def real_messages(protocol):
     """One of each kind that router 1 sends to router 0."""
-    simulation = Simulation(plan(**square(protocol)))
-    wire, kinds = simulation.network.wires[1, 0], {}
-
-    def overhear(due, arrive, frame):
-        if isinstance(frame, ControlFrame):
-            kinds[frame.kind] = msgpack.unpackb(frame.payload, strict_map_key=False)
-        simulation.clock.at(due, arrive, frame)
-
-    wire.post = overhear
-    simulation.run()
-    return list(kinds.values())
+    Simulation(plan(**square(protocol)), heard := MessagesTo0From1()).run()
+    return list(heard.kinds.values())
 
 
 @every_protocol

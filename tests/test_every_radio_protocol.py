@@ -20,7 +20,7 @@ from routerd.units import SECOND
 from tests.radio import DIAMOND, LINE, every_radio_protocol, flow, moves, next_hops, radios
 from tests.strategies import NONSENSE, mutated
 from tests.test_every_protocol import objects_held
-from tests.virtual import balances, plan, run, run_bundled, started
+from tests.virtual import MessagesTo0From1, balances, plan, run, run_bundled, started
 
 CALM_AT = 25
 
@@ -110,7 +110,7 @@ def test_all_pairs_deliver_again_after_any_movement_and_faults(protocol, journey
     for name, each in result.flows.items():
         # Broadcasts are lost to collisions even in a calm network, and a route may go with them.
         assert name == "background" or each.packets.delivered, f"{name} did not recover"
-    assert sum(1 for _ in simulation.clock.arguments()) < 100 * len(journey[0])
+    assert simulation.clock.pending < 100 * len(journey[0])
 
 
 def check_aodv_has_no_loop(journey, local_repair):
@@ -171,7 +171,7 @@ def test_state_stays_bounded_under_endless_movement(protocol):
     for second in range(10, 401, 10):
         simulation.clock.run_until(second * SECOND)
         held = sum(objects_held(router.protocol) for router in simulation.network.routers.values())
-        sizes.append(held + sum(1 for _ in simulation.clock.arguments()))
+        sizes.append(held + simulation.clock.pending)
     assert min(sizes[30:]) < max(sizes[:10])
 
 
@@ -194,17 +194,9 @@ def test_describing_routes_changes_nothing(protocol):
 @cache
 def real_messages(protocol):
     """The last of each kind that router 1 sends to router 0."""
-    simulation = Simulation(plan(**swarm(protocol, duration="100s")))
-    path, kinds = simulation.network.wires[1, 0], {}
-
-    def overhear(due, arrive, frame):
-        if isinstance(frame, ControlFrame):
-            kinds[frame.kind] = msgpack.unpackb(frame.payload)
-        simulation.clock.at(due, arrive, frame)
-
-    path.post = overhear
-    assert simulation.run().control.kinds.keys() == kinds.keys()
-    return list(kinds.values())
+    result = Simulation(plan(**swarm(protocol, duration="100s")), heard := MessagesTo0From1()).run()
+    assert result.control.kinds.keys() == heard.kinds.keys()
+    return list(heard.kinds.values())
 
 
 @every_radio_protocol

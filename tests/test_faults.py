@@ -2,6 +2,7 @@
 
 import pytest
 
+from routerd import Observer
 from routerd.runtime.sim import Simulation
 from routerd.units import SECOND
 from tests.virtual import balances, bundled_plan, plan, run, run_bundled, started
@@ -54,13 +55,15 @@ def test_a_healed_partition_delivers_again(topology, protocol):
 @link_state
 def test_traffic_returns_to_a_router_that_crashed(protocol):
     events = [{"at": "1s", "router": "north", "for": "3s"}]
-    simulation = started(bundled_plan("failover", protocol=protocol, events=events), 0.5)
-    before = simulation.network.routers[1].protocol
     trails = []
-    simulation.network.tally.delivered = lambda packet: trails.append(
-        (simulation.clock.now / SECOND, packet._trail)
-    )
-    simulation.clock.run_until(6 * SECOND)
+
+    class Trails(Observer):
+        def delivered(self, time, router, packet):
+            trails.append((time / SECOND, packet._trail))
+
+    simulation = Simulation(bundled_plan("failover", protocol=protocol, events=events), Trails())
+    before = simulation.protocol("north")
+    simulation.run_until(6)
     assert {tuple(trail) for time, trail in trails if 2.3 < time < 4} == {(0, 3, 4, 2)}
     late = [trail for time, trail in trails if time > 4.5]
     assert late.count([0, 1, 2]) > len(late) / 2

@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from routerd import Observer
 from routerd.algorithms.trip_times import TripTimes, squash
 from routerd.protocols.antnet import BackwardAnt, ForwardAnt
 from routerd.protocols.cpn import DumbAck, SmartAck, SmartPacket
@@ -35,16 +36,14 @@ def two_paths(protocol, seed=1):
 
 def shares_of_long_path(the_plan, counts=lambda frame: isinstance(frame, Packet)):
     """Of what reaches router 0, before and after the long path degrades."""
-    simulation, seen = Simulation(the_plan), Counter()
-    for last in (1, 4):
+    seen = Counter()
 
-        def overhear(due, arrive, frame, last=last):
-            phase, since = divmod(due // SECOND, DEGRADES_AT)
-            seen[phase, last] += since >= SETTLING and counts(frame)
-            simulation.clock.at(due, arrive, frame)
+    class Arrivals(Observer):
+        def arrived(self, time, router, peer, frame):
+            phase, since = divmod(time // SECOND, DEGRADES_AT)
+            seen[phase, peer] += router == 0 and since >= SETTLING and counts(frame)
 
-        simulation.network.wires[last, 0].post = overhear
-    assert simulation.run().failure is None
+    Simulation(the_plan, Arrivals()).finish()
     return [seen[phase, 4] / max(seen[phase, 1] + seen[phase, 4], 1) for phase in (0, 1)], seen
 
 

@@ -76,7 +76,7 @@ def test_a_broadcast_is_one_transmission_and_reaches_those_in_range():
     protocols[0].shout()
     simulation.clock.run_until(3 * SECOND)
     assert [each.heard for each in protocols] == [[], [0], [0], []]
-    assert simulation.ledger.control[True].messages == {"shout": 1}
+    assert simulation.ledger.control[True].ports.messages == {"shout": 1}
     assert protocols[0].failed == []
 
 
@@ -109,6 +109,6 @@ def test_link_share_is_of_all_radios_together():
 @given(st.one_of(st.binary(max_size=30), st.binary(min_size=25, max_size=25)))
 def test_a_bad_note_of_activity_does_no_harm(note):
     simulation = started(plan(**radios(DIRECT, LINE, traffic=[flow(0, 1)])), 1)
-    simulation.network.wires[1, 0].arrive(ControlFrame("", MARK + note))
+    simulation.network.air.arrive(1, 0, ControlFrame("", MARK + note))
     simulation.clock.run_until(2 * SECOND)
     assert simulation.ledger.flows[0, False].delivered >= 5

@@ -94,16 +94,15 @@ def bare(scheduler, capacity, peer=1):
     options = dict(scheduler) if isinstance(scheduler, dict) else {"name": scheduler}
     cls = SCHEDULER.find(options.pop("name"))
     simulation = Simulation(plan(routers=2, links=[[0, 1]], classes=CLASSES, protocol="static"))
-    simulation.network.start()
-    router = simulation.network.routers[0].protocol.router
+    router = simulation.protocol("0").router
     port = router.ports[1]
-    port.capacity, port.peer = capacity, peer
+    port._capacity, port._peer = capacity, peer
     return SimpleNamespace(port=port, queue=cls.for_router(router, cls.Options(**options))(port))
 
 
 def push(under_test, frame):
     dropped = under_test.queue.push(frame)
-    under_test.port.queued += dropped is None
+    under_test.port._queued += dropped is None
     return dropped
 
 
@@ -139,7 +138,7 @@ def test_every_frame_leaves_once_and_each_class_keeps_its_order(scheduler, capac
                 waiting.remove(dropped)
         elif waiting:
             frame = under_test.queue.pop()
-            under_test.port.queued -= 1
+            under_test.port._queued -= 1
             lane = getattr(frame, "traffic_class", 2)
             assert frame is next(each for each in waiting if getattr(each, "traffic_class", 2) == lane)
             waiting.remove(frame)

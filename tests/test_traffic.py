@@ -4,6 +4,7 @@ from itertools import pairwise
 import networkx as nx
 import pytest
 
+from routerd import Observer
 from routerd.runtime.sim import Simulation
 from tests.virtual import bundled_plan, plan, run, run_case
 
@@ -12,12 +13,14 @@ def departures(seconds=200, **entry):
     """Every packet that the entry sends, among three routers."""
     links = [[0, 1], [1, 2]]
     flow = entry if "matrix" in entry else {"from": 0, "to": 1, **entry}
-    simulation = Simulation(
-        plan(protocol="static", duration=f"{seconds}s", routers=3, links=links, traffic=[flow])
-    )
     packets = []
-    simulation.network.inject = packets.append
-    simulation.run()
+
+    class Sources(Observer):
+        def sent(self, time, router, frame):
+            packets.append(frame)
+
+    the_plan = plan(protocol="static", duration=f"{seconds}s", routers=3, links=links, traffic=[flow])
+    Simulation(the_plan, Sources()).finish()
     return packets
 
 

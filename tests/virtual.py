@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
+import msgpack
+
+from routerd import Observer
+from routerd.router.packet import ControlFrame
 from routerd.runtime.sim import Simulation
 from routerd.topology.load import load_plan, make_plan
 from routerd.topology.overrides import Override
 from routerd.topology.yaml_tree import Tree
-from routerd.units import nanoseconds
 
 CASES = Path(__file__).parent / "cases"
 
@@ -36,9 +39,30 @@ def run_case(name, **changes):
 def started(the_plan, seconds):
     """A simulation that has run this long, to look inside: `.network.routers[id].protocol`."""
     simulation = Simulation(the_plan)
-    simulation.network.start()
-    simulation.clock.run_until(nanoseconds(seconds))
+    simulation.run_until(seconds)
     return simulation
+
+
+def altering(simulation_plan, change, wires):
+    """A simulation in which `change(simulation, frame)` replaces each frame on these wires."""
+
+    def transport(wire):
+        altered = (wire.source, wire.target) in wires
+        return lambda due, frame: wire.expect(due, change(simulation, frame) if altered else frame)
+
+    simulation = Simulation(simulation_plan, transport=transport)
+    return simulation
+
+
+class MessagesTo0From1(Observer):
+    """Keeps the last of each kind, unpacked."""
+
+    def __init__(self):
+        self.kinds = {}
+
+    def arrived(self, time, router, peer, frame):
+        if (router, peer) == (0, 1) and isinstance(frame, ControlFrame):
+            self.kinds[frame.kind] = msgpack.unpackb(frame.payload, strict_map_key=False)
 
 
 def links_of(graph):

@@ -50,9 +50,9 @@ def compare(
     from routerd.experiments.on_ray import run_on_ray
     from routerd.experiments.output import write_all
     from routerd.experiments.pool import run_here
-    from routerd.experiments.scenario import Scenario
     from routerd.experiments.tables import Tables
     from routerd.runtime.launchers.ray_session import require_ray
+    from routerd.topology.scenario import Scenario
 
     scenario = Scenario.read(file).overridden(
         *overrides_from(assignments, load=load, duration=duration, seed=seed)

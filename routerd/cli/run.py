@@ -91,8 +91,9 @@ def sim(
     from routerd.observe.save import saving
     from routerd.runtime.effort import sim_warnings
     from routerd.runtime.signals import stoppable
-    from routerd.runtime.sim import DEFAULT_DURATION, Simulation
+    from routerd.runtime.sim import Simulation
     from routerd.topology.describe import notes
+    from routerd.topology.scenario import DEFAULT_DURATION
 
     flags = {"protocol": protocol, "scheduler": scheduler, "load": load, "duration": duration, "seed": seed}
     plan = plan_from(file, assignments, DEFAULT_DURATION, **flags)

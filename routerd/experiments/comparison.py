@@ -14,13 +14,13 @@ from routerd.experiments.inputs import state_of
 from routerd.experiments.job import Outcome
 from routerd.experiments.kept import KeptRuns
 from routerd.experiments.pool import Brief, Runner
-from routerd.experiments.scenario import Scenario
 from routerd.observe.result import Result
 from routerd.runtime.effort import sim_warnings
 from routerd.topology.describe import notes
 from routerd.topology.effect import essence, listed, other_schedulers, overruled_by, why_no_effect
 from routerd.topology.overrides import Override
 from routerd.topology.plan import Plan
+from routerd.topology.scenario import Scenario
 from routerd.topology.short_names import ShortNames
 
 MAX_RUNS = 100_000

@@ -12,8 +12,8 @@ from routerd.experiments.claim_parts import Part
 from routerd.experiments.estimate import Estimate
 from routerd.experiments.job import Outcome
 from routerd.experiments.pool import run_here
-from routerd.experiments.scenario import Scenario
 from routerd.observe.result import Result
+from routerd.topology.scenario import Scenario
 
 K = TypeVar("K", bound=Hashable)
 

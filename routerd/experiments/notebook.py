@@ -12,11 +12,11 @@ from routerd.experiments import report
 from routerd.experiments.comparison import Comparison
 from routerd.experiments.output import write_all
 from routerd.experiments.pool import run_here
-from routerd.experiments.scenario import Scenario
 from routerd.experiments.tables import Row, Tables
 from routerd.observe.result import Result
 from routerd.observe.save import saving
 from routerd.runtime.sim import Simulation
+from routerd.topology.scenario import Scenario
 
 if TYPE_CHECKING:
     import networkx as nx

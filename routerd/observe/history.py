@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from routerd.router.packet import Drop
 from routerd.world.drop_log import NO_FAULT, DropGroup, age_bucket
-from routerd.world.tally import Report
+from routerd.world.report import Report
 
 Pair = tuple[int, int, int]
 """Flow, source and destination."""

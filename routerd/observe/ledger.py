@@ -2,14 +2,24 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from routerd.observe.history import History
 from routerd.observe.timeline import Timeline
-from routerd.observe.totals import PortTotals, add
+from routerd.observe.totals import add
+from routerd.router.port_counts import PortCounts
+from routerd.topology.flow_table import FlowKind
 from routerd.topology.plan import Plan
-from routerd.topology.real_flows import FIRST_REAL_FLOW
 from routerd.world.faults import Occurrence
-from routerd.world.tally import Counts, Rejection, Report
+from routerd.world.report import Counts, Rejection, Report
+
+
+@dataclass
+class ControlTotals:
+    ports: PortCounts = field(default_factory=PortCounts)
+    extra_capacity: float = 0.0
+    dropped_messages: int = 0
+    rejected_messages: int = 0
 
 
 class Ledger:
@@ -20,7 +30,7 @@ class Ledger:
         self.flows: dict[tuple[int, bool], Counts] = defaultdict(Counts)
         """By flow, and by whether the packets were sent after the warm-up."""
         self.in_flight: Counter[tuple[int, bool]] = Counter()
-        self.control = {False: PortTotals(), True: PortTotals()}
+        self.control = {False: ControlTotals(), True: ControlTotals()}
         """All ports together: in the warm-up, and from then until the sources stop."""
         self.rejected: Counter[int] = Counter()
         self.rejections: dict[str, Rejection] = {}
@@ -38,15 +48,15 @@ class Ledger:
         for _, flow, measured, counts in report.cells:
             add(self.flows[flow, measured], counts)
             self.outstanding += counts.sent - counts.delivered - sum(counts.dropped.values())
-        if report.cells or any(port.data_bytes for port in report.ports):
+        if report.cells or any(port.data_bytes for *_, port in report.ports):
             self.data_moved_at = max(self.data_moved_at, report.end)
         if self.end is None or report.start < self.end:
             control = self.control[report.start >= self.plan.warmup]
             control.extra_capacity += report.extra_capacity
             control.dropped_messages += report.dropped_messages
             control.rejected_messages += sum(each.number for each in report.rejections)
-            for port in report.ports:
-                control.add(port)
+            for *_, port in report.ports:
+                control.ports.add(port)
         self.rejected.update(report.rejected)
         for each in report.rejections:
             first = self.rejections.get(each.kind)
@@ -57,7 +67,7 @@ class Ledger:
         self.history.add(report)
 
     def real_flows(self) -> list[int]:
-        return sorted({flow for flow, _ in self.flows if flow <= FIRST_REAL_FLOW}, reverse=True)
+        return sorted({flow for flow, _ in self.flows if self.plan.flow_table.kind(flow) == FlowKind.HOST})
 
     def add_in_flight(self, found: Iterable[tuple[int, bool, int]]) -> None:
         for flow, measured, number in found:

@@ -15,12 +15,12 @@ from routerd.observe.families import Families
 from routerd.observe.flows import class_of
 from routerd.observe.ledger import Ledger
 from routerd.observe.real_metrics import real_metrics
-from routerd.observe.totals import PortTotals
 from routerd.router.instruments import Reading
 from routerd.router.packet import Drop
+from routerd.router.port_counts import PortCounts
 from routerd.units import SECOND
 from routerd.world.faults import Faults
-from routerd.world.tally import Report
+from routerd.world.report import Report
 
 _STEPS = (1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
 _DELAY_BOUNDS = [float(f"{step}e{power}") for power in range(-4, 2) for step in _STEPS] + [100.0]
@@ -43,16 +43,16 @@ class Metrics(Collector):
         self._classes = list(plan.classes)
         self._links = {ends: link for link in plan.links for ends in ((link.a, link.b), (link.b, link.a))}
         # Every series that is known to be possible starts at 0, or rate() would miss its first step.
-        routers, kinds = range(len(plan.names)), sorted({flow.traffic_class for flow in plan.flows})
-        rows = [(a, row, flow.traffic_class) for flow in plan.flows for a, row in flow.weights.items()]
+        routers, kinds = range(len(plan.names)), sorted({int(flow.traffic_class) for flow in plan.flows})
+        rows = [(a, row, int(flow.traffic_class)) for flow in plan.flows for a, row in flow.weights.items()]
         self._sent = Counter({(a, kind): 0 for a, _, kind in rows})
         self._delivered = Counter({(b, kind): 0 for _, row, kind in rows for b in row})
         self._dropped = Counter({(r, kind, why.value): 0 for r in routers for kind in kinds for why in Drop})
         self._delays = {kind: [0] * (len(_DELAY_BOUNDS) + 1) for kind in kinds}
         self._delay_sums: Counter[int] = Counter()
         self._sums = {field: Counter(dict.fromkeys(kinds, 0)) for field in _SUMS_BY_CLASS}
-        self._control = {router: PortTotals() for router in routers}
-        self.ports = defaultdict(PortTotals, {ends: PortTotals() for ends in self._links})
+        self._control = {router: PortCounts() for router in routers}
+        self.ports = defaultdict(PortCounts, {ends: PortCounts() for ends in self._links})
         """By router and peer. A radio's peer is negative."""
         self._gauges: dict[int, list[Reading]] = {}
         self._counters: dict[int, dict[tuple[str, int | None], Reading]] = defaultdict(dict)
@@ -75,10 +75,10 @@ class Metrics(Collector):
                 sums[kind] += getattr(counts, field)
         # As in the result, control traffic counts until the sources stop.
         sources_run = self._ledger.end is None or report.start < self._ledger.end
-        for port in report.ports:
-            self.ports[port.router, port.peer].add(port)
+        for router, peer, port in report.ports:
+            self.ports[router, peer].add(port)
             if sources_run:
-                self._control[port.router].add(port)
+                self._control[router].add(port)
 
     def add_readings(self, router: int, readings: list[Reading]) -> None:
         self._gauges[router] = [each for each in readings if not each.is_counter]
@@ -158,7 +158,7 @@ class Metrics(Collector):
         control = [(name, self._control[id]) for id, name in routers]
         messages = (([name, kind], n) for name, sent in control for kind, n in sent.messages.items())
         yield make.counter("control_messages", "Control messages sent.", ["router", "kind"], messages)
-        sizes = (([name], sent.message_bytes + sent.header_bytes) for name, sent in control)
+        sizes = (([name], sent.control_bytes) for name, sent in control)
         yield make.counter("control_bytes", "Control messages and protocol headers.", ["router"], sizes)
         rejected = (([name], self._ledger.rejected[id]) for id, name in routers)
         help = "Stray or malformed datagrams and messages."

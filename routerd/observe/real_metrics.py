@@ -7,7 +7,6 @@ from prometheus_client.core import Metric
 from routerd.observe.families import Families
 from routerd.observe.ledger import Ledger
 from routerd.observe.totals import summed, total_delay
-from routerd.topology.real_flows import RealFlow
 from routerd.units import SECOND
 
 
@@ -15,7 +14,7 @@ def real_metrics(make: Families, ledger: Ledger) -> Iterator[Metric]:
     plan, classes = ledger.plan, list(ledger.plan.classes)
     flows = {}
     for number in ledger.real_flows():
-        source, destination, kind = RealFlow.numbered(plan, number)
+        source, destination, kind = plan.flow_table.host_flow(number)
         counts = summed(ledger.flows[number, phase] for phase in (False, True))
         flows[plan.names[source], plan.names[destination], classes[kind]] = counts
     if flows:

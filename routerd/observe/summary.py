@@ -13,7 +13,7 @@ from routerd.observe.result import ClassResult, Control, Delays, FlowResult, Hos
 from routerd.observe.totals import delay_quantile, summed, total_delay
 from routerd.router.packet import Drop
 from routerd.units import SECOND
-from routerd.world.tally import Counts
+from routerd.world.report import Counts
 
 _VERSION = version("routerd")
 _MANY_OF_ALL, _MANY_OF_A_FLOW = 0.001, 0.01
@@ -105,8 +105,8 @@ class Summary:
 
     def _control(self) -> Control:
         totals = [self.ledger.control[phase] for phase in self.phases]
-        kinds = sum((Counter(each.messages) for each in totals), Counter[str]())
-        size = sum(each.message_bytes + each.header_bytes for each in totals)
+        kinds = sum((Counter(each.ports.messages) for each in totals), Counter[str]())
+        size = sum(each.ports.control_bytes for each in totals)
         capacity = self.plan.capacity * (self.end - self.warmup) / SECOND
         capacity += sum(each.extra_capacity for each in totals)
         share = 8 * size / capacity if capacity else 0.0

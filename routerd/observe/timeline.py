@@ -7,7 +7,7 @@ from array import array
 from routerd.observe.totals import total_delay
 from routerd.router.packet import Drop
 from routerd.units import SECOND
-from routerd.world.tally import Report
+from routerd.world.report import Report
 
 _DROPS = tuple(f"dropped_{reason}" for reason in Drop)
 _SUMS = ("sent", "delivered", *_DROPS, "control_messages", "control_bytes", "delay", "longest_delay")
@@ -24,7 +24,7 @@ class Timeline:
         return len(self._columns["sent"])
 
     def add(self, report: Report) -> None:
-        if report.start == report.end and not report.cells and not any(p.messages for p in report.ports):
+        if report.start == report.end and not report.cells and not any(p.messages for *_, p in report.ports):
             return
         second, columns = report.start // SECOND, self._columns
         for column in columns.values():
@@ -36,10 +36,8 @@ class Timeline:
             columns["longest_delay"][second] = max(columns["longest_delay"][second], counts.longest_delay)
             for reason, number in counts.dropped.items():
                 columns[f"dropped_{reason}"][second] += number
-        columns["control_messages"][second] += sum(sum(port.messages.values()) for port in report.ports)
-        columns["control_bytes"][second] += sum(
-            port.message_bytes + port.header_bytes for port in report.ports
-        )
+        columns["control_messages"][second] += sum(sum(port.messages.values()) for *_, port in report.ports)
+        columns["control_bytes"][second] += sum(port.control_bytes for *_, port in report.ports)
 
     def row(self, second: int) -> Row:
         sums = {name: int(column[second]) for name, column in self._columns.items()}

@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 
-from routerd.world.tally import Counts, PortReport
+from routerd.world.report import Counts
 
 
 def add(total: Counts, part: Counts) -> None:
@@ -47,22 +46,3 @@ def delay_quantile(counts: Counts, share: float) -> float:
         if rank <= 0:
             return time / number
     raise ValueError("nothing was delivered")
-
-
-@dataclass(slots=True)
-class PortTotals:
-    data_bytes: int = 0
-    header_bytes: int = 0
-    message_bytes: int = 0
-    messages: dict[str, int] = field(default_factory=dict)
-    queued: int = 0
-    extra_capacity: float = 0.0
-    dropped_messages: int = 0
-    rejected_messages: int = 0
-
-    def add(self, port: PortReport) -> None:
-        self.data_bytes += port.data_bytes
-        self.header_bytes += port.header_bytes
-        self.message_bytes += port.message_bytes
-        self.queued = port.queued
-        add_by_key(self.messages, port.messages)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from routerd.observe.result import Host, Lateness
 from routerd.observe.summary import Summary
 from routerd.observe.totals import delay_quantile, total_delay
-from routerd.world.tally import Counts
+from routerd.world.report import Counts
 
 # Lateness passes if it is under either figure: in milliseconds, or as a share of the delay.
 _MEAN_LAG = 1.0, 0.05

@@ -6,7 +6,7 @@ from random import Random
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from routerd.router.messages import Mailbox
-from routerd.router.packet import Packet
+from routerd.router.packet import ControlFrame, Packet
 from routerd.units import SECOND, nanoseconds
 
 if TYPE_CHECKING:
@@ -29,6 +29,8 @@ class Context:
         """The size of the largest data packet to expect, without a protocol's header."""
         self.delay_targets = router.setup.delay_targets
         """By `packet.traffic_class`: the target for the mean end-to-end delay, or None."""
+        self.classes = router.setup.classes
+        """The classes of traffic, in the same order."""
         self.ports = copy(router.ports)
         """By the number of the router at the other end, ascending. A radio is the one port, `ports[RADIO]`."""
         self.restarted = router.setup.restarted
@@ -78,7 +80,7 @@ class Context:
 
     def send(self, neighbour: int, message: tuple[Any, ...], *, with_data: bool = False) -> None:
         """A message overtakes waiting data, unless `with_data` puts it in the data queue to feel its delay."""
-        frame = self._mailbox.encode(message)
+        frame = self._encode(message)
         if with_data:
             self.ports[neighbour]._send(frame)
         else:
@@ -108,3 +110,9 @@ class Context:
     def counter(self, name: str, about: str, read: Callable[[], float], peer: int | None = None) -> None:
         """Like `gauge`, for a number that only grows. The metric goes on counting across a crash."""
         self._router.instruments.declare(name, about, read, peer, is_counter=True)
+
+    def _encode(self, message: tuple[Any, ...]) -> ControlFrame:
+        frame = self._mailbox.encode(message)
+        if observer := self._router.setup.observer:
+            observer.sent(self._clock.now, self.id, frame)
+        return frame

@@ -9,14 +9,18 @@ from random import Random
 from routerd.router.context import Context
 from routerd.router.instruments import Instruments, Reading
 from routerd.router.messages import BadMessage, Inbox, Mailbox, header_check
+from routerd.router.observer import Observer
 from routerd.router.pacer import Pacer
 from routerd.router.packet import Drop, Frame, Packet
 from routerd.router.port import Port
 from routerd.router.protocol import HOLD, Protocol
 from routerd.router.scheduler import Scheduler
 from routerd.router.timers import RouterFailure, Timers
+from routerd.router.traffic_class import TrafficClass
 
 MAX_HELD = 1000
+
+Intercept = Callable[["Router", Packet, int | None], None]
 
 
 class Accounts(typing.Protocol):
@@ -36,6 +40,7 @@ class Setup:
     network_size: int
     ttl: int
     mtu: int
+    classes: tuple[TrafficClass, ...]
     delay_targets: tuple[float | None, ...]
     forward_limit: tuple[float, int] | None
     forward_own: bool
@@ -43,6 +48,7 @@ class Setup:
     make_schedulers: Callable[[Context], Callable[[Port], Scheduler]]
     stream: Callable[[str], Random]
     restarted: bool = False
+    observer: Observer | None = None
 
 
 class Router:
@@ -57,7 +63,10 @@ class Router:
         self.timers = timers
         self.instruments = Instruments()
         self._inbox = Inbox(setup.network_size)
-        self.pacer = Pacer(*setup.forward_limit, timers, self._forward) if setup.forward_limit else None
+        self.pacer = Pacer(*setup.forward_limit, timers, self._take_turn) if setup.forward_limit else None
+        self.intercept: Intercept | None = None
+        """If set, it gets each packet that is due to be routed, and must see that `decide` is called at once."""
+        self._observer = setup.observer
         self._clock = timers.clock
         self._ttl = setup.ttl
         self._accounts = accounts
@@ -67,7 +76,7 @@ class Router:
                 self._context(self, Mailbox(self._inbox, of_scheduler=True), setup.stream("scheduler"))
             )
             for port in ports.values():
-                port._attach(make_scheduler(port))
+                port._attach(make_scheduler(port), setup.observer)
             self.protocol = setup.make_protocol(
                 self._context(self, Mailbox(self._inbox), setup.stream("protocol"))
             )
@@ -78,12 +87,14 @@ class Router:
 
     def originate(self, packet: Packet) -> None:
         try:
-            (self._pace if self.pacer and self.setup.forward_own else self._forward)(packet, None)
+            (self._pace if self.pacer and self.setup.forward_own else self._take_turn)(packet, None)
         except (Exception, SystemExit) as error:
             raise RouterFailure(self.id) from error
 
     def receive(self, frame: Frame, neighbour: int) -> None:
         self.ports[neighbour]._heard_at = self._clock.now
+        if self._observer:
+            self._observer.arrived(self._clock.now, self.id, neighbour, frame)
         try:
             if not isinstance(frame, Packet):
                 self._inbox.dispatch(neighbour, frame._payload)
@@ -98,12 +109,24 @@ class Router:
                 self._accounts.dropped(self.id, frame, Drop.TTL)
             elif self.pacer:
                 self._pace(frame, neighbour)
+            elif self.intercept:
+                self.intercept(self, frame, neighbour)
             else:
                 self._forward(frame, neighbour)
         except (Exception, SystemExit) as error:
             if isinstance(frame, Packet) or not isinstance(error, BadMessage):
                 raise RouterFailure(self.id) from error
             self._accounts.rejected(self.id, neighbour, error)
+
+    def decide(self, packet: Packet, previous: int | None, next_hop: int | None = None) -> None:
+        """Route a packet that was intercepted: to this neighbour, or else as the protocol says."""
+        try:
+            if next_hop is None:
+                self._forward(packet, previous)
+            else:
+                self.send_on(packet, previous, next_hop)
+        except (Exception, SystemExit) as error:
+            raise RouterFailure(self.id) from error
 
     def set_carrier(self, neighbour: int, up: bool) -> None:
         port = self.ports[neighbour]
@@ -136,9 +159,22 @@ class Router:
         if self.pacer and not self.pacer.admit(packet, previous):
             self._accounts.dropped(self.id, packet, Drop.QUEUE)
 
+    def _take_turn(self, packet: Packet, previous: int | None) -> None:
+        if self.intercept:
+            self.intercept(self, packet, previous)
+        else:
+            self._forward(packet, previous)
+
     def _forward(self, packet: Packet, previous: int | None) -> None:
         packet._check_header = self._check_header
         next_hop = self.protocol.route(packet, previous)
+        if next_hop in self.ports:  # `send_on`, without the cost of a call at every hop
+            packet._check_header = None
+            self.ports[next_hop]._send(packet)
+        else:
+            self.send_on(packet, previous, next_hop)
+
+    def send_on(self, packet: Packet, previous: int | None, next_hop: int | None) -> None:
         if next_hop in self.ports:
             packet._check_header = None
             self.ports[next_hop]._send(packet)

@@ -7,6 +7,7 @@ from typing import Any, Final
 import msgpack
 
 from routerd.router.read_only import read_only
+from routerd.router.traffic_class import TrafficClass
 
 MAX_HEADER_BYTES = 1024
 MESSAGE_OVERHEAD_BYTES = 28
@@ -48,11 +49,11 @@ class Packet:
     source: Final[int] = read_only("source")
     destination: Final[int] = read_only("destination")
     size: Final[int] = read_only("size")
-    traffic_class: Final[int] = read_only("traffic_class")
+    traffic_class: Final[TrafficClass] = read_only("traffic_class")
     header: Final[Any] = read_only("header", "Use packet.set_header(value), which the links charge for.")
 
     def __init__(
-        self, flow: int, source: int, destination: int, size: int, traffic_class: int, born: int
+        self, flow: int, source: int, destination: int, size: int, traffic_class: TrafficClass, born: int
     ) -> None:
         self._source = source
         self._destination = destination

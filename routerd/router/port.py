@@ -2,10 +2,11 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from typing import Final
 
+from routerd.router.observer import Observer
 from routerd.router.packet import ControlFrame, Drop, Frame, Packet
+from routerd.router.port_counts import PortCounts
 from routerd.router.read_only import read_only
 from routerd.router.scheduler import Scheduler
 from routerd.router.timers import Timers
@@ -14,24 +15,13 @@ from routerd.units import SECOND
 CONTROL_QUEUE = 64
 
 
-@dataclass(slots=True)
-class PortCounters:
-    """What has started out through a port."""
-
-    data_bytes: int = 0
-    header_bytes: int = 0
-    """The part of `data_bytes` that protocols added."""
-    message_bytes: int = 0
-    messages: dict[str, int] = field(default_factory=dict)
-
-
 class Port:
     """Protocols may read the public attributes and properties. Times are in seconds."""
 
     __slots__ = (
-        "_capacity", "_carrier", "_carry", "_clock", "_control", "_control_bytes", "_cost", "_counters",
-        "_data_bytes", "_drop", "_heard_at", "_idle_at", "_peer", "_queued", "_rate", "_rounding", "_scheduler",
-        "_skip", "_timers", "_waking",
+        "_capacity", "_carrier", "_carry", "_clock", "_control", "_control_bytes", "_cost", "_counts",
+        "_data_bytes", "_drop", "_heard_at", "_idle_at", "_observer", "_peer", "_queued", "_rate", "_rounding",
+        "_scheduler", "_skip", "_timers", "_waking",
     )  # fmt: skip
 
     peer: Final[int] = read_only("peer")
@@ -49,7 +39,7 @@ class Port:
         cost: float,
         capacity: int,
         timers: Timers,
-        counters: PortCounters,
+        counts: PortCounts,
         carry: Callable[[Frame, int], None],
         drop: Callable[[Frame, Drop], None],
     ) -> None:
@@ -61,12 +51,13 @@ class Port:
         self._queued = 0
         self._timers = timers
         self._clock = timers.clock
-        self._counters = counters
+        self._counts = counts
         self._carry = carry
         self._drop = drop
         self._control: deque[ControlFrame] = deque()
         self._control_bytes = self._data_bytes = self._idle_at = 0
         self._heard_at = self._clock.now
+        self._observer: Observer | None = None
         self._waking = False
         self._rounding = 0.5
 
@@ -91,7 +82,8 @@ class Port:
     def transmit_time(self, size: float) -> float:
         return 8 * size / self._rate
 
-    def _attach(self, scheduler: Scheduler) -> None:
+    def _attach(self, scheduler: Scheduler, observer: Observer | None) -> None:
+        self._observer = observer
         self._scheduler = scheduler
         self._skip = scheduler.skipped_when_idle or not self._capacity
 
@@ -101,6 +93,8 @@ class Port:
             return
         self._data_bytes += frame._size
         refused = self._scheduler.push(frame)
+        if self._observer and refused is not frame:
+            self._observer.queued(self._clock.now, self._timers.router, self._addressee(frame), frame)
         if refused is None:
             self._queued += 1
             self._wake_when_idle()
@@ -112,11 +106,16 @@ class Port:
         if not self._waking and self._idle_at <= self._clock.now:
             self._transmit(frame)
         elif len(self._control) < CONTROL_QUEUE:
+            if self._observer:
+                self._observer.queued(self._clock.now, self._timers.router, self._addressee(frame), frame)
             self._control.append(frame)
             self._control_bytes += frame._size
             self._wake_when_idle()
         else:
             self._drop(frame, Drop.QUEUE)
+
+    def _addressee(self, frame: Frame) -> int | None:
+        return self._peer
 
     def _waiting(self) -> Iterator[Frame]:
         return iter(self._scheduler)
@@ -154,11 +153,13 @@ class Port:
         whole = int(exact)
         self._rounding = exact - whole  # carried over, or a fast link would beat its own rate
         self._idle_at = finish = self._clock.now + whole
-        counters = self._counters
+        counts = self._counts
         if isinstance(frame, Packet):
-            counters.data_bytes += frame._size
-            counters.header_bytes += frame._header_size
+            counts.data_bytes += frame._size
+            counts.header_bytes += frame._header_size
         else:
-            counters.message_bytes += frame._size
-            counters.messages[frame._kind] = counters.messages.get(frame._kind, 0) + 1
+            counts.message_bytes += frame._size
+            counts.messages[frame._kind] = counts.messages.get(frame._kind, 0) + 1
+        if self._observer:
+            self._observer.transmitted(self._clock.now, self._timers.router, self._addressee(frame), frame)
         self._carry(frame, finish)

@@ -8,7 +8,8 @@ from typing import Any, Final
 from routerd.router.context import Context
 from routerd.router.forwarding import Accounts, Router, Setup
 from routerd.router.packet import Drop, Frame, Packet
-from routerd.router.port import Port, PortCounters
+from routerd.router.port import Port
+from routerd.router.port_counts import PortCounts
 from routerd.router.protocol import HOLD
 from routerd.router.timers import Timers
 from routerd.units import SECOND
@@ -46,11 +47,11 @@ class RadioPort(Port):
         rate: float,
         capacity: int,
         timers: Timers,
-        counters: PortCounters,
+        counts: PortCounts,
         attempt: Attempt,
         drop: Callable[[Frame, Drop], None],
     ) -> None:
-        super().__init__(RADIO, rate, 1, capacity, timers, counters, self._begin, self._refuse)
+        super().__init__(RADIO, rate, 1, capacity, timers, counts, self._begin, self._refuse)
         self._attempt = attempt
         self._report_drop = drop
         self._envelopes: dict[Frame, Envelope] = {}
@@ -58,6 +59,9 @@ class RadioPort(Port):
 
     def _address(self, frame: Frame, neighbour: int | None, previous: int | None = None) -> None:
         self._envelopes[frame] = Envelope(neighbour, previous, self._clock.now, frame._size)
+
+    def _addressee(self, frame: Frame) -> int | None:
+        return self._envelopes[frame].neighbour
 
     def _recall(self, neighbour: int) -> None:
         """Packets that wait for this neighbour are routed again when their turn comes."""
@@ -109,7 +113,7 @@ class RadioContext(Context):
         self._send(None, message, with_data=False)
 
     def _send(self, neighbour: int | None, message: tuple[Any, ...], with_data: bool) -> None:
-        frame, port = self._mailbox.encode(message), self._router.port
+        frame, port = self._encode(message), self._router.port
         port._address(frame, neighbour)
         (port._send if with_data else port._send_first)(frame)
 
@@ -129,11 +133,11 @@ class RadioRouter(Router):
 
     def _forward(self, packet: Packet, previous: int | None) -> None:
         packet._check_header = self._check_header
-        next_hop = self.protocol.route(packet, previous)
-        if next_hop is None:
-            self._accounts.dropped(self.id, packet, Drop.NO_ROUTE)
-        elif next_hop == HOLD:
-            self._hold(packet, previous)
+        self.send_on(packet, previous, self.protocol.route(packet, previous))
+
+    def send_on(self, packet: Packet, previous: int | None, next_hop: int | None) -> None:
+        if next_hop is None or next_hop == HOLD:
+            super().send_on(packet, previous, next_hop)
         else:
             packet._check_header = None
             self.port._address(packet, self.check(next_hop), previous)

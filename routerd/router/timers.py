@@ -14,11 +14,11 @@ class RouterFailure(Exception):
 
 
 class Timers:
-    __slots__ = ("_held", "_router", "_running", "clock")
+    __slots__ = ("_held", "_running", "clock", "router")
 
     def __init__(self, router: int, clock: EventQueue) -> None:
         self.clock = clock
-        self._router = router
+        self.router = router
         self._running = True
         self._held: list[Callable[[], object]] | None = None
 
@@ -42,6 +42,6 @@ class Timers:
             try:
                 action()
             except (Exception, SystemExit) as error:
-                raise RouterFailure(self._router) from error
+                raise RouterFailure(self.router) from error
         elif self._held is not None:
             self._held.append(action)

@@ -7,10 +7,9 @@ from pydantic import Field
 
 from routerd.router.messages import MALFORMED, BadMessage, RouterId, checker, unpacked
 from routerd.router.packet import MAX_HEADER_BYTES, ControlFrame, Frame, Packet, pack
+from routerd.topology.flow_table import FlowKind, HostFlow
 from routerd.topology.plan import Plan
-from routerd.topology.real_flows import RealFlow
 from routerd.world.ip import MTU, RealPacket
-from routerd.world.tally import PROBE
 
 _DATA = b"\xc1"  # the one byte that no msgpack starts with
 _Cargo = tuple[Annotated[int, Field(ge=0)], Annotated[bytes, Field(max_length=MTU)]]
@@ -23,10 +22,11 @@ def _within(least: int, limit: int) -> Any:
 
 class Codec:
     def __init__(self, plan: Plan) -> None:
-        self._plan = plan
+        self._flows = plan.flow_table
+        self._classes = list(plan.traffic_classes.values())
         self._check_header = checker(plan.topology.protocol.cls.header_shape, len(plan.names))
         time, trail = _within(0, 2**62), Annotated[tuple[RouterId, ...], Field(min_length=1, max_length=256)]
-        flow = _within(-(2**62), len(plan.flows))
+        flow = _within(0, plan.flow_table.size)
         fields = (
             flow, RouterId, RouterId, _within(1, 2**24), _within(0, len(plan.classes)),
             time, time, trail, Any, _within(0, MAX_HEADER_BYTES + 1), tuple[int, int] | _Cargo | None,
@@ -37,8 +37,8 @@ class Codec:
         if isinstance(frame, ControlFrame):
             return frame._payload
         fields = (
-            frame._flow, frame._source, frame._destination, frame._size, frame._traffic_class, frame._born,
-            frame._lag, frame._trail, frame._header, frame._header_size,
+            frame._flow, frame._source, frame._destination, frame._size, int(frame._traffic_class),
+            frame._born, frame._lag, frame._trail, frame._header, frame._header_size,
             (frame.follows, frame.ip) if type(frame) is RealPacket else frame._probe,
         )  # fmt: skip
         return _DATA + pack(fields)
@@ -51,20 +51,23 @@ class Codec:
             header = None if header is None else self._check_header(header)
         except MALFORMED as error:
             raise BadMessage from error
+        basics[4] = self._classes[basics[4]]
         if probe and isinstance(probe[1], bytes):
             packet: Packet = self._real(RealPacket(*basics), *probe)
             probe = None
-        elif (packet := Packet(*basics))._flow < PROBE:
-            raise BadMessage
-        if packet._born > due or (packet._flow == PROBE) != (probe is not None):
+        else:
+            packet = Packet(*basics)
+            if self._flows.kind(packet._flow) != (FlowKind.PROBE if probe else FlowKind.SYNTHETIC):
+                raise BadMessage
+        if packet._born > due:
             raise BadMessage
         packet._lag, packet._trail, packet._probe = lag, list(trail), probe
         packet._header, packet._header_size = header, header_size
         return packet
 
     def _real(self, packet: RealPacket, follows: int, ip: bytes) -> RealPacket:
-        flow = RealFlow(packet._source, packet._destination, packet._traffic_class)
-        if packet._flow != flow.number(self._plan) or follows > packet._born:
+        flow = HostFlow(packet._source, packet._destination, packet._traffic_class)
+        if packet._flow != self._flows.number(flow) or follows > packet._born:
             raise BadMessage
         packet.follows, packet.ip = follows, ip
         return packet

@@ -5,17 +5,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin
 
-from pydantic import ValidationError
-
-from routerd.errors import InputError, RunError, unknown
-from routerd.runtime.inquiries import ONE_WAY, OUTWARD
+from routerd.errors import InputError, RunError
 from routerd.runtime.supervisor import Supervisor
 from routerd.topology.addresses import address_of
-from routerd.topology.events import Event
 from routerd.topology.plan import LinkPlan
-from routerd.topology.references import event_mistakes
-from routerd.topology.wording import mistakes_in
+from routerd.topology.references import checked_event
 from routerd.units import BIT_RATE, SECOND, SHARE, TIME
+from routerd.world.probes import Leg
 
 Document = dict[str, Any]
 
@@ -42,8 +38,8 @@ class Commands:
         }
 
     async def routes(self, router: str, to: str | None = None) -> Document:
-        id, names = self._id(router), self._plan.names
-        destinations = [each for each in ([self._id(to)] if to else range(len(names))) if each != id]
+        id, names = self._plan.id_of(router), self._plan.names
+        destinations = [each for each in ([self._plan.id_of(to)] if to else range(len(names))) if each != id]
         if self._supervisor.faults.router_state(id) == "down":
             raise RunError(f"router {router} is down, so it has no routes.")
         table = await self._fleet.ask(id, 60, "routes", id, destinations)
@@ -54,10 +50,10 @@ class Commands:
         return {"router": router, "routes": {names[each]: routes for each, routes in table.items()}}
 
     async def probe(self, source: str, destination: str, size: int, timeout: float, reply: bool) -> Document:
-        a, b = self._id(source), self._id(destination)
+        a, b = self._plan.id_of(source), self._plan.id_of(destination)
         if a == b:
             raise InputError(f"{source!r} is both ends. Name two routers.")
-        answer = await self._fleet.ask(a, timeout, "probe", a, b, size, OUTWARD if reply else ONE_WAY)
+        answer = await self._fleet.ask(a, timeout, "probe", a, b, size, Leg.OUTWARD if reply else Leg.ONE_WAY)
         if answer is None:
             return {"path": [], "dropped": "timeout", "time_ms": None}
         return {
@@ -67,19 +63,9 @@ class Commands:
         }
 
     async def fault(self, event: Document) -> Document:
-        try:
-            checked = Event.model_validate(event | {"at": "0s"})
-        except ValidationError as error:
-            raise InputError(str(next(mistakes_in(error)))) from None
-        for mistake in event_mistakes(self._plan.topology, checked):
-            raise InputError(str(mistake))
+        checked = checked_event(self._plan.topology, event | {"at": "0s"})
         done = await self._supervisor.inject(checked)
         return {"at_s": done.at, "what": done.describe(), "event": done.written()}
-
-    def _id(self, name: str) -> int:
-        if name not in self._plan.ids:
-            raise InputError(unknown("router", name, self._plan.ids))
-        return self._plan.ids[name]
 
     def _router(self, id: int) -> Document:
         berth, state = self._fleet.berth_of[id], self._supervisor.faults.router_state(id)

@@ -23,7 +23,7 @@ from routerd.runtime.seal import SECRET_BYTES
 from routerd.topology.events import Event
 from routerd.topology.plan import Plan
 from routerd.units import SECOND
-from routerd.world.tally import Report, report_from_plain
+from routerd.world.report import Report, report_from_plain
 
 _HEAD_START = SECOND // 4  # for every worker to boot its routers before time 0
 _PATIENCE, _SLOWEST_HELLO, _SLOWEST_START = 5.0, 60.0, 300.0

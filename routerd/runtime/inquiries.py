@@ -7,11 +7,8 @@ from typing import Any
 
 from routerd.router.packet import Drop, Packet
 from routerd.router.timers import RouterFailure
-from routerd.topology.traffic import BEST_EFFORT
 from routerd.world.network import Network
-from routerd.world.tally import PROBE
-
-ONE_WAY, OUTWARD, HOMEWARD = range(3)
+from routerd.world.probes import Probes
 
 
 class Inquiries:
@@ -21,8 +18,7 @@ class Inquiries:
         self._network = network
         self._real_time = real_time
         self._answer = answer
-        self._class = list(network.plan.classes).index(BEST_EFFORT)
-        network.tally.on_probe = self._on_probe
+        self._probes = Probes(network, self._on_probe)
 
     async def routes(self, number: int, router: int, destinations: list[int]) -> None:
         table: dict[int, Any] = {}
@@ -37,20 +33,9 @@ class Inquiries:
 
     def probe(self, number: int, source: int, destination: int, size: int, leg: int) -> None:
         now = max(self._real_time(), self._network.clock.now)
-        self._launch(Packet(PROBE, source, destination, size, self._class, now), number, leg, now)
+        self._probes.launch(number, source, destination, size, leg, now)
 
-    def _launch(self, packet: Packet, number: int, leg: int, time: int) -> None:
-        packet._probe = number, leg
-        self._network.clock.at(time, self._network.inject, packet)
-
-    def _on_probe(self, packet: Packet, drop: Drop | None) -> None:
-        assert packet._probe
-        number, leg = packet._probe
-        if leg == OUTWARD and not drop:
-            size = packet._size - packet._header_size
-            reply = Packet(PROBE, packet._destination, packet._source, size, self._class, packet._born)
-            self._launch(reply, number, HOMEWARD, self._network.clock.now)
-        else:
-            self._answer(
-                number, {"path": packet._trail, "dropped": drop, "time": self._real_time() - packet._born}
-            )
+    def _on_probe(self, number: int, packet: Packet, drop: Drop | None) -> None:
+        self._answer(
+            number, {"path": packet._trail, "dropped": drop, "time": self._real_time() - packet._born}
+        )

@@ -16,7 +16,7 @@ from routerd.topology.events import Event
 from routerd.topology.plan import Plan
 from routerd.units import SECOND, nanoseconds
 from routerd.world.faults import Faults
-from routerd.world.tally import Report
+from routerd.world.report import Report
 
 _NOTICE = SECOND // 20  # so that every worker hears of a change before its time
 _START_PATIENCE = 600.0

@@ -7,7 +7,7 @@ link's own time hides the host's, and lateness does not add up from hop to hop.
 import socket
 import struct
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from contextlib import suppress
 
 from routerd.router.messages import BadMessage
@@ -16,7 +16,7 @@ from routerd.runtime.codec import Codec
 from routerd.runtime.seal import Seal
 from routerd.runtime.sequence import CONTINUED, MORE, Sequence
 from routerd.world.network import Network
-from routerd.world.wire import Post, Wire
+from routerd.world.wire import Send, Wire
 
 LOOPBACK = "127.0.0.1"
 
@@ -42,7 +42,7 @@ class Udp:
         """Datagrams that a gap in their wire's sequence shows to be lost."""
         return sum(sequence.missing for sequence in self._sequences.values())
 
-    def post_for(self, wire: Wire) -> Post:
+    def transport(self, wire: Wire) -> Send:
         sent, source, target = 0, wire.source, wire.target
         encode, wrap, room = self._codec.encode, self._seal.wrap, self._seal.room
 
@@ -55,7 +55,7 @@ class Udp:
             except OSError:
                 pass  # the receiver counts the gap
 
-        def post(due: int, _: Callable[[Frame], None], frame: Frame) -> None:
+        def send_frame(due: int, frame: Frame) -> None:
             body = encode(frame)
             if len(body) <= room:
                 send(due, 0, body)
@@ -64,7 +64,7 @@ class Udp:
                 flags = CONTINUED * (start > 0) | MORE * (start + room < len(body))
                 send(due, flags, body[start : start + room])
 
-        return post
+        return send_frame
 
     def drain(self, router: int, network: Network) -> None:
         receive = self.sockets[router].recv
@@ -95,7 +95,7 @@ class Udp:
             if isinstance(frame, Packet):
                 frame._lag += clock.now - due
             due = clock.now
-        clock.at(due, wire.arrive, frame)
+        wire.expect(due, frame)
 
 
 def _open(host: str) -> socket.socket:

@@ -24,8 +24,9 @@ from routerd.runtime.udp import Udp
 from routerd.topology.events import Event
 from routerd.topology.plan import Plan
 from routerd.units import SECOND
+from routerd.world.drop_log import NO_FAULT
 from routerd.world.network import Network
-from routerd.world.tally import Report, report_to_plain
+from routerd.world.report import Report, report_to_plain
 
 REPORT_PERIOD = SECOND // 4
 # A worker that is behind catches up in short turns, and reads its sockets between them.
@@ -45,9 +46,8 @@ class Worker:
         self._udp = udp
         self._alarm = Alarm(self._wake)
         self._network = Network(
-            plan, self._clock, set(routers), self._report, self._udp.post_for, self._crash
+            plan, self._clock, set(routers), self._report, udp.transport, self._crash, real_time=self._now
         )
-        self._network.tally.real_time = self._now
         self._inquiries = Inquiries(self._network, self._now, partial(channel.send, "answer"))
         self._gates = Gates(self._network, routers, self._now, self._wake)
         self._tasks: set[asyncio.Task[None]] = set()
@@ -133,7 +133,7 @@ class Worker:
         for router in self._udp.sockets:
             self._udp.drain(router, self._network)
         self._network.report()
-        self._channel.send("collected", self._network.in_flight() + self._gates.hosts.in_flight())
+        self._channel.send("collected", self._network.in_flight())
 
     def _now(self) -> int:
         return time.monotonic_ns() + self._offset.estimate - self._origin
@@ -166,7 +166,7 @@ class Worker:
 
     def _is_measured(self, time: int) -> bool:
         network = self._network
-        return bool(network.routers) and (time >= self._plan.warmup or network.tally.changed_at >= 0)
+        return bool(network.routers) and (time >= self._plan.warmup or network.tally.changed_at != NO_FAULT)
 
     def _report(self, report: Report) -> None:
         cpu = time.process_time()

@@ -10,10 +10,12 @@ from typing import Any
 
 from routerd.algorithms.paths import Graph, components
 from routerd.api import Truth
-from routerd.errors import InputError, Mistake
+from routerd.errors import InputError, Mistake, unknown
 from routerd.files import File
 from routerd.router.protocol import Offer
+from routerd.router.traffic_class import TrafficClass
 from routerd.topology.choices import Choice, Origin
+from routerd.topology.flow_table import FlowTable
 from routerd.topology.radio_plan import RadioPlan
 from routerd.topology.schema import Link, Router, Topology
 from routerd.topology.traffic import BEST_EFFORT, Traffic
@@ -50,7 +52,7 @@ class LinkPlan:
 class FlowPlan:
     name: str
     traffic: Traffic
-    traffic_class: int
+    traffic_class: TrafficClass
     rate: float
     """In packets a second, all pairs together."""
     weights: Mapping[int, Mapping[int, float]]
@@ -79,6 +81,9 @@ class Plan:
         self.radio = RadioPlan(topology, topology.radio) if topology.radio else None
         self.classes = {name: each.delay for name, each in topology.classes.items()}
         self.classes.setdefault(BEST_EFFORT, None)
+        self.traffic_classes = {name: TrafficClass(number, name) for number, name in enumerate(self.classes)}
+        self.best_effort = self.traffic_classes[BEST_EFFORT]
+        self.flow_table = FlowTable(len(topology.traffic), self.names, list(self.traffic_classes.values()))
         self.flows: list[FlowPlan] = []
         for index, (name, traffic) in enumerate(zip(_flow_names(topology), topology.traffic, strict=True)):
             try:
@@ -87,6 +92,12 @@ class Plan:
                 raise mistake.below("traffic", index) from None
         self.duration = nanoseconds(topology.duration) if topology.duration else None
         self.warmup = nanoseconds(default_warmup(self) if topology.warmup is None else topology.warmup)
+
+    def id_of(self, router: object) -> int:
+        """For a name that the user gave."""
+        if str(router) not in self.ids:
+            raise InputError(unknown("router", str(router), self.ids))
+        return self.ids[str(router)]
 
     @cached_property
     def convergence(self) -> int:
@@ -187,7 +198,7 @@ class Plan:
             rate = float(f"{traffic.load * bits / (8 * traffic.size.mean):.7g}")
         elif rate is None:
             rate = packets_a_second(traffic.rate or "0", traffic.size.mean)
-        flow = FlowPlan(name, traffic, list(self.classes).index(traffic.traffic_class), rate, weights)
+        flow = FlowPlan(name, traffic, self.traffic_classes[traffic.traffic_class], rate, weights)
         if traffic.slot and max(max(row.values()) for _, row in flow.rates()) * traffic.slot > 1 + 1e-9:
             raise Mistake(
                 "the rate is more than one packet in a slot. Lower it, or shorten the slot.", "slot"

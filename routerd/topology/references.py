@@ -1,14 +1,18 @@
 """Checks across sections: every name that is used must be defined, and only once."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
-from routerd.errors import Mistake, suggest, unknown
+from pydantic import ValidationError
+
+from routerd.errors import InputError, Mistake, suggest, unknown
 from routerd.topology.choices import PROTOCOL
 from routerd.topology.events import Event
 from routerd.topology.radio import MAX_RADIOS
 from routerd.topology.schema import Topology
 from routerd.topology.traffic import BEST_EFFORT, Traffic
+from routerd.topology.wording import mistakes_in
 
 MAX_PORTS = 1000
 MAX_CLASSES = 64
@@ -32,8 +36,15 @@ def find_mistakes(topology: Topology) -> Iterator[Mistake]:
         yield from (each.below("events", index) for each in _in_event(topology, links, event))
 
 
-def event_mistakes(topology: Topology, event: Event) -> Iterator[Mistake]:
-    return _in_event(topology, {frozenset(link.between) for link in topology.links}, event)
+def checked_event(topology: Topology, keys: Mapping[str, Any]) -> Event:
+    """One that is added to a running network."""
+    try:
+        event = Event.model_validate(keys)
+    except ValidationError as error:
+        raise InputError(str(next(mistakes_in(error)))) from None
+    for mistake in _in_event(topology, {frozenset(link.between) for link in topology.links}, event):
+        raise InputError(str(mistake))
+    return event
 
 
 def _in_name(topology: Topology, name: str, *path: str | int) -> Iterator[Mistake]:

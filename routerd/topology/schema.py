@@ -11,7 +11,7 @@ from routerd.topology.choices import PROTOCOL, SCHEDULER, Choice
 from routerd.topology.events import Event, Expect
 from routerd.topology.fields import Name, Pair, Section, checked_name
 from routerd.topology.radio import Mobility, Radio
-from routerd.topology.traffic import HostOptions, Traffic, TrafficClass, distinct_code_points
+from routerd.topology.traffic import ClassSettings, HostOptions, Traffic, distinct_code_points
 from routerd.units import BitRate, Duration, Interval, PacketRate, Share
 
 FORMAT = 1
@@ -119,7 +119,7 @@ class Topology(Settings):
     """In place of links."""
     mobility: Mobility | None = None
     classes: Annotated[
-        dict[Name, TrafficClass],
+        dict[Name, ClassSettings],
         BeforeValidator(lambda given: {} if is_blank(given) else given),
         AfterValidator(distinct_code_points),
     ] = {}

@@ -34,14 +34,14 @@ _WEIGHTS: TypeAdapter[Weights] = TypeAdapter(Weights)
 Matrix = Annotated[Any, PlainValidator(_matrix, json_schema_input_type=Literal["uniform"] | Weights)]
 
 
-class TrafficClass(Settings):
+class ClassSettings(Settings):
     delay: Interval | None = None
     """The target for the mean end-to-end delay."""
     dscp: int | None = Field(None, ge=0, le=63)
     """The IP packets of hosts that carry this code point belong to the class."""
 
 
-def distinct_code_points(classes: dict[str, TrafficClass]) -> dict[str, TrafficClass]:
+def distinct_code_points(classes: dict[str, ClassSettings]) -> dict[str, ClassSettings]:
     owners: dict[int, str] = {}
     for name, each in classes.items():
         if each.dscp is not None and (owner := owners.setdefault(each.dscp, name)) != name:

@@ -18,7 +18,7 @@ from routerd.units import nanoseconds
 from routerd.world.activity import MARK, PERIOD, Meter, read_note, write_note
 from routerd.world.contention import Activity, airtime, contend
 from routerd.world.faults import Faults
-from routerd.world.wire import Post, Wire
+from routerd.world.wire import Transport, Wire
 
 
 class Air:
@@ -31,7 +31,7 @@ class Air:
         faults: Faults,
         accounts: Accounts,
         local: Collection[int],
-        post_for: Callable[[Wire], Post] | None,
+        transport: Transport | None,
     ) -> None:
         self.paths = _Paths(self._lay_path)
         self._size = len(plan.names)
@@ -40,7 +40,7 @@ class Air:
         self._routers = routers
         self._faults = faults
         self._accounts = accounts
-        self._post_for = post_for
+        self._transport = transport
         self._meters = {id: Meter() for id in local}
         self._random = {id: stream(plan.topology.seed, "radio", plan.names[id]) for id in local}
         self._activity: dict[int, tuple[int, Activity]] = {}
@@ -68,8 +68,7 @@ class Air:
                 return Drop.ROUTER_DOWN
             if random.random() >= self._chance(places, sender, receiver, turn.clashes):
                 return Drop.LOSS
-            path = self.paths[sender, receiver]
-            path.post(end, path.arrive, frame)
+            self.paths[sender, receiver].send(end, frame)
             return None
 
         if target is not None:
@@ -114,15 +113,12 @@ class Air:
             note = ControlFrame("", write_note(activity))
             for other in self._radio.at(now).within(id, reaches=2):  # as far as it can be a hidden sender
                 if other not in self._meters and self._faults.router_state(other) != "down":
-                    path = self.paths[id, other]
-                    path.post(now, path.arrive, note)
+                    self.paths[id, other].send(now, note)
 
     def _lay_path(self, sender: int, receiver: int) -> Wire:
         if sender == receiver or sender >= self._size:
             raise KeyError(sender)
-        path = _Path(sender, receiver, self._accounts, self)
-        path.post = self._post_for(path) if self._post_for else self._clock.at
-        return path
+        return _Path(sender, receiver, self._clock, self._accounts, self._transport, self)
 
 
 class _Path(Wire):
@@ -130,11 +126,20 @@ class _Path(Wire):
 
     __slots__ = ("_air",)
 
-    def __init__(self, source: int, target: int, accounts: Accounts, air: Air) -> None:
-        super().__init__(source, target, accounts)
+    def __init__(
+        self,
+        source: int,
+        target: int,
+        clock: EventQueue,
+        accounts: Accounts,
+        transport: Transport | None,
+        air: Air,
+    ) -> None:
+        super().__init__(source, target, clock, accounts, transport)
         self._air = air
 
     def arrive(self, frame: Frame) -> None:
+        self.under_way.remove(frame)
         self._air.arrive(self.source, self.target, frame)
 
 

@@ -94,6 +94,10 @@ class Faults:
     def add(self, event: Event) -> None:
         self._at(nanoseconds(event.at), partial(self._begin, event))
 
+    def happen(self, event: Event) -> None:
+        """An event whose time is now, ahead of all else in this instant, as one of the file's would be."""
+        self._begin(event, self._clock.now)
+
     def stop(self, time: int) -> None:
         """No fault begins from this time on. Repairs still happen."""
         self._end = time

@@ -5,28 +5,30 @@ from collections.abc import Callable, Collection
 
 from routerd.router.packet import Drop, Packet
 from routerd.topology.addresses import FIRST_ADDRESS
-from routerd.topology.real_flows import RealFlow
-from routerd.topology.traffic import BEST_EFFORT
+from routerd.topology.flow_table import FlowKind, HostFlow
 from routerd.units import nanoseconds
+from routerd.world.endpoints import Sink
 from routerd.world.ip import RealPacket, Refusal, read_header
 from routerd.world.network import Network
 from routerd.world.resequencer import Resequencer
 
 
-class Hosts:
+class Hosts(Sink):
     def __init__(self, network: Network, hand_over: Callable[[int, bytes], Drop | None]) -> None:
         """`hand_over` gives a packet to a router's host, or says why it could not."""
+        super().__init__(network.tally)
         self.existing: Collection[int] = ()
         """The routers that have a host, in all workers."""
         self._network = network
         self._plan = plan = network.plan
         self._hand_over = hand_over
         self._end = plan.duration or math.inf
-        self._best_effort = list(plan.classes).index(BEST_EFFORT)
-        self._classes = {each.dscp: index for index, each in enumerate(plan.topology.classes.values())}
+        self._classes = {
+            each.dscp: plan.traffic_classes[name] for name, each in plan.topology.classes.items()
+        }
         self._last_sent: dict[int, int] = {}
         self._resequencers: dict[int, Resequencer] = {}
-        network.tally.on_real = self._arrive
+        network.endpoints.attach(FlowKind.HOST, self)
 
     def send(self, router: int, ip: bytes) -> None:
         network, now = self._network, self._network.clock.now
@@ -34,10 +36,10 @@ class Hosts:
             return  # like every other source, so that the network drains
         flow = self._flow_of(router, ip)
         if isinstance(flow, Refusal):
-            network.tally.refused(router, flow)
+            self.tally.refused(router, flow)
             return
         packet = RealPacket(
-            flow.number(self._plan), router, flow.destination, len(ip), flow.traffic_class, now
+            self._plan.flow_table.number(flow), router, flow.destination, len(ip), flow.traffic_class, now
         )
         packet.ip, packet.follows = ip, self._last_sent.get(packet._flow, 0)
         self._last_sent[packet._flow] = now
@@ -48,17 +50,15 @@ class Hosts:
 
     def crash(self, router: int) -> None:
         for flow, resequencer in self._resequencers.items():
-            if RealFlow.numbered(self._plan, flow).destination == router:
+            if self._plan.flow_table.host_flow(flow).destination == router:
                 for packet in resequencer.waiting:
-                    self._network.tally.dropped(router, packet, Drop.ROUTER_DOWN)
+                    self._network.endpoints.dropped(router, packet, Drop.ROUTER_DOWN)
                 resequencer.clear()
 
-    def in_flight(self) -> list[tuple[int, bool, int]]:
-        """The packets that wait for their turn, in the form of `Network.in_flight`."""
-        packets = (packet for each in self._resequencers.values() for packet in each.waiting)
-        return [(packet._flow, packet._born >= self._plan.warmup, 1) for packet in packets]
+    def waiting(self) -> list[Packet]:
+        return [packet for each in self._resequencers.values() for packet in each.waiting]
 
-    def _flow_of(self, router: int, ip: bytes) -> RealFlow | Refusal:
+    def _flow_of(self, router: int, ip: bytes) -> HostFlow | Refusal:
         header = read_header(ip)
         if isinstance(header, Refusal):
             return header
@@ -66,9 +66,9 @@ class Hosts:
         destination = address - FIRST_ADDRESS
         if destination == router or destination not in self.existing:
             return Refusal.UNKNOWN_ADDRESS
-        return RealFlow(router, destination, self._classes.get(dscp, self._best_effort))
+        return HostFlow(router, destination, self._classes.get(dscp, self._plan.best_effort))
 
-    def _arrive(self, packet: Packet) -> None:
+    def receive(self, packet: Packet) -> None:
         assert isinstance(packet, RealPacket)
         options = self._plan.topology.hosts
         if not options.in_order:
@@ -81,6 +81,6 @@ class Hosts:
 
     def _deliver(self, packet: RealPacket) -> None:
         if failure := self._hand_over(packet._destination, packet.ip):
-            self._network.tally.dropped(packet._destination, packet, failure)
+            self._network.endpoints.dropped(packet._destination, packet, failure)
         else:
-            self._network.tally.delivered(packet, handed_over=True)
+            self.tally.delivered(packet)

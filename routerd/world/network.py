@@ -6,21 +6,26 @@ from functools import partial
 
 from routerd.event_queue import EventQueue
 from routerd.router.context import Context
-from routerd.router.forwarding import Router, Setup
+from routerd.router.forwarding import Intercept, Router, Setup
+from routerd.router.observer import Observer
 from routerd.router.packet import Drop, Packet
-from routerd.router.port import Port, PortCounters
+from routerd.router.port import Port
+from routerd.router.port_counts import PortCounts
 from routerd.router.protocol import Protocol, Reference
 from routerd.router.radio import RADIO, RadioPort, RadioRouter
 from routerd.router.timers import Timers
 from routerd.streams import stream
+from routerd.topology.flow_table import FlowKind
 from routerd.topology.plan import LinkPlan, Plan
 from routerd.units import SECOND, nanoseconds
 from routerd.world.air import Air
 from routerd.world.drop_log import NO_FAULT, DropLog
+from routerd.world.endpoints import Endpoints
 from routerd.world.faults import Faults, Key, Occurrence
-from routerd.world.tally import PROBE, Report, Tally, take_port
+from routerd.world.report import Report
+from routerd.world.tally import Tally
 from routerd.world.traffic import Source
-from routerd.world.wire import Post, Wire
+from routerd.world.wire import Transport, Wire
 
 _NEVER = 1e-15  # packets a second; lower rates would overflow the clock
 
@@ -32,9 +37,11 @@ class Network:
         clock: EventQueue,
         local: Collection[int],
         on_report: Callable[[Report], object],
-        post_for: Callable[[Wire], Post] | None = None,
+        transport: Transport | None = None,
         on_crash: Callable[[int], object] = lambda router: None,
         on_occurrence: Callable[[Occurrence], object] = lambda occurrence: None,
+        real_time: Callable[[], int] | None = None,
+        observer: Observer | None = None,
     ) -> None:
         self.plan = plan
         self.clock = clock
@@ -45,20 +52,25 @@ class Network:
         self._on_report = on_report
         self._on_crash = on_crash
         self._links: dict[tuple[int, int], LinkPlan] = {}
-        self._counters: dict[tuple[int, int], PortCounters] = {}
+        self._port_counts: dict[tuple[int, int], PortCounts] = {}
         self._sources: list[Source] = []
         self._started = False
         self.faults = Faults(plan, clock, self._before_change, self._on_change, on_occurrence)
-        self.tally = Tally(clock, plan.warmup, DropLog(self.faults.severed_since))
+        self.tally = Tally(clock, plan.warmup, DropLog(self.faults.severed_since), real_time)
+        self.endpoints = Endpoints(plan.flow_table, clock, self.tally, observer)
+        self._observer = observer
+        self._intercepts: dict[int, Intercept] = {}
         self.air: Air | None = None
         if plan.radio:
-            self.air = Air(plan, plan.radio, clock, self.routers, self.faults, self.tally, local, post_for)
+            self.air = Air(
+                plan, plan.radio, clock, self.routers, self.faults, self.endpoints, local, transport
+            )
             self.wires = self.air.paths
-            self._counters = {(id, RADIO): PortCounters() for id in local}
+            self._port_counts = {(id, RADIO): PortCounts() for id in local}
         for link in plan.links:
             for ends in ((link.a, link.b), (link.b, link.a)):
                 if link.a in local or link.b in local:
-                    self._lay_wire(ends, link, post_for)
+                    self._lay_wire(ends, link, transport)
 
     def start(self, report_period: int = SECOND) -> None:
         self._begin(report_period)
@@ -67,8 +79,8 @@ class Network:
 
     def take_over(self, since: int, report_period: int) -> None:
         """Stand in for a worker that died. Its routers stay away until a fault or repair brings them up."""
-        self.clock.run_until(since - 1)
-        self.clock.now = self.tally.start = since
+        self.clock.run_before(since)
+        self.tally.start = since
         self._begin(report_period)
 
     def stop(self, time: int) -> None:
@@ -80,8 +92,8 @@ class Network:
 
     def report(self, _: object = None) -> None:
         ports = [
-            take_port(a, b, counters, self.routers[a].ports[b].queued if a in self.routers else 0)
-            for (a, b), counters in self._counters.items()
+            (a, b, counts.take(self.routers[a].ports[b].queued if a in self.routers else 0))
+            for (a, b), counts in self._port_counts.items()
         ]
         report = self.tally.take(ports)
         self._on_report(
@@ -91,49 +103,52 @@ class Network:
     def _extra_rate(self) -> float:
         if self.tally.changed_at == NO_FAULT:
             return 0.0
-        ours = ((ends, link.rate) for ends, link in self._links.items() if ends in self._counters)
+        ours = ((ends, link.rate) for ends, link in self._links.items() if ends in self._port_counts)
         return float(sum(self.faults.value(("rate", *ends), rate) - rate for ends, rate in ours))
 
     def in_flight(self) -> list[tuple[int, bool, int]]:
         """Flow, whether sent after the warm-up, and how many packets were found in routers and on wires."""
-        packets = [each for each in self.clock.arguments() if isinstance(each, Packet)]
-        packets += [packet for router in self.routers.values() for packet in router.packets()]
-        found = Counter(
-            (each._flow, each._born >= self.plan.warmup) for each in packets if each._flow != PROBE
-        )
-        return [(*key, number) for key, number in found.items()]
+        in_routers = (packet for router in self.routers.values() for packet in router.packets())
+        packets, kind = [*self._on_wires(), *in_routers, *self.endpoints.waiting()], self.plan.flow_table.kind
+        found = Counter((each._flow, each._born >= self.plan.warmup) for each in packets)
+        return [(*key, number) for key, number in found.items() if kind(key[0]) != FlowKind.PROBE]
 
     def has_moving_packets(self) -> bool:
         """Whether any is on a wire, or waits for a turn that is sure to come."""
         running = (router for id, router in self.routers.items() if self.faults.router_state(id) == "up")
-        return any(router.pacer and router.pacer.waiting for router in running) or any(
-            isinstance(each, Packet) for each in self.clock.arguments()
-        )
+        return bool(self._on_wires()) or any(router.pacer and router.pacer.waiting for router in running)
 
     def abandon_arrivals(self) -> None:
         """The process of this worker's only router is about to die, and nothing more happens in it."""
         (id,) = self._local
-        for each in self.clock.arguments():
-            if isinstance(each, Packet):
-                self.tally.dropped(id, each, Drop.ROUTER_DOWN)
+        for packet in self._on_wires():
+            self.endpoints.dropped(id, packet, Drop.ROUTER_DOWN)
         self.clock.clear()
 
     def inject(self, packet: Packet) -> None:
-        if packet._flow != PROBE:
-            self.tally.sent(packet)
+        self.endpoints.sent(packet)
         if self.faults.router_state(packet._source) != "up":
-            self.tally.dropped(packet._source, packet, Drop.ROUTER_DOWN)
+            self.endpoints.dropped(packet._source, packet, Drop.ROUTER_DOWN)
         elif router := self.routers.get(packet._source):  # else a worker that was killed had sent it
             router.originate(packet)
 
-    def _lay_wire(
-        self, ends: tuple[int, int], link: LinkPlan, post_for: Callable[[Wire], Post] | None
-    ) -> None:
-        wire = self.wires[ends] = Wire(*ends, self.tally)
-        wire.post = post_for(wire) if post_for else self.clock.at
+    def intercept(self, intercepts: dict[int, Intercept]) -> None:
+        """For these routers, also after a restart, and for no others."""
+        if intercepts != self._intercepts:
+            self._intercepts = intercepts
+            for id, router in self.routers.items():
+                router.intercept = intercepts.get(id)
+
+    def _on_wires(self) -> list[Packet]:
+        return [
+            frame for wire in self.wires.values() for frame in wire.under_way if isinstance(frame, Packet)
+        ]
+
+    def _lay_wire(self, ends: tuple[int, int], link: LinkPlan, transport: Transport | None) -> None:
+        wire = self.wires[ends] = Wire(*ends, self.clock, self.endpoints, transport)
         self._links[ends] = link
         if wire.source in self._local:
-            self._counters[ends] = PortCounters()
+            self._port_counts[ends] = PortCounts()
         self._refresh(wire)
 
     def _begin(self, report_period: int) -> None:
@@ -168,6 +183,7 @@ class Network:
             network_size=len(plan.names),
             ttl=plan.topology.ttl,
             mtu=plan.mtu,
+            classes=tuple(plan.traffic_classes.values()),
             delay_targets=tuple(plan.classes.values()),
             forward_limit=spec.forward_limit,
             forward_own=spec.forward_own,
@@ -175,19 +191,22 @@ class Network:
             make_schedulers=lambda context: spec.scheduler.cls.for_router(context, spec.scheduler.options),
             stream=partial(stream, plan.topology.seed, "router", spec.name, self.clock.now),
             restarted=self.clock.now > 0,
+            observer=self._observer,
         )
-        drop = partial(self.tally.dropped, id)
+        drop = partial(self.endpoints.dropped, id)
         if self.air and (radio := plan.radio):
-            attempt, counters = partial(self.air.attempt, id), self._counters[id, RADIO]
-            port = RadioPort(radio.rate, radio.queue, timers, counters, attempt, drop)
-            self.routers[id] = RadioRouter(id, setup, port, timers, self.tally)
+            attempt, counts = partial(self.air.attempt, id), self._port_counts[id, RADIO]
+            port = RadioPort(radio.rate, radio.queue, timers, counts, attempt, drop)
+            self.routers[id] = RadioRouter(id, setup, port, timers, self.endpoints)
+            self.routers[id].intercept = self._intercepts.get(id)
             return
         ports = {}
         for peer in sorted(plan.graph[id]):
-            link, wire, counters = self._links[id, peer], self.wires[id, peer], self._counters[id, peer]
+            link, wire, counts = self._links[id, peer], self.wires[id, peer], self._port_counts[id, peer]
             rate = self.faults.value(("rate", id, peer), link.rate)
-            ports[peer] = Port(peer, rate, link.cost, link.queue, timers, counters, wire.carry, drop)
-        self.routers[id] = Router(id, setup, ports, timers, self.tally)
+            ports[peer] = Port(peer, rate, link.cost, link.queue, timers, counts, wire.carry, drop)
+        self.routers[id] = Router(id, setup, ports, timers, self.endpoints)
+        self.routers[id].intercept = self._intercepts.get(id)
         self._refresh_around(id)
 
     def _make_protocol(self, context: Context) -> Protocol:

@@ -1,25 +1,31 @@
 """One direction of a link: its delay, loss and faults. Routers never see it."""
 
+from collections import deque
 from collections.abc import Callable
 from random import Random
 
+from routerd.event_queue import EventQueue
 from routerd.router.forwarding import Accounts, Router
 from routerd.router.packet import Drop, Frame
 
-Post = Callable[[int, Callable[[Frame], None], Frame], None]
-"""Has a frame handed to `arrive` at a given time: by the event queue, or by way of UDP."""
+Send = Callable[[int, Frame], None]
+"""Gets a frame, with the time at which it is due, to `expect` of the receiving end."""
+
+Transport = Callable[["Wire"], Send]
+"""What carries frames between the two ends, if they do not share an event queue: live, that is UDP."""
 
 
 class Wire:
     __slots__ = (
-        "_accounts", "_arrive", "_last_due", "blocked", "blocked_at", "delay", "loss", "loss_at", "post",
-        "random", "receiver", "source", "steady_loss", "target",
+        "_accounts", "_arrive", "_at", "_last_due", "_send", "blocked", "blocked_at", "delay", "loss", "loss_at",
+        "random", "receiver", "source", "steady_loss", "target", "under_way",
     )  # fmt: skip
 
-    post: Post
     random: Random
 
-    def __init__(self, source: int, target: int, accounts: Accounts) -> None:
+    def __init__(
+        self, source: int, target: int, clock: EventQueue, accounts: Accounts, transport: Transport | None
+    ) -> None:
         self.source = source
         self.target = target
         self.delay = 0
@@ -30,24 +36,38 @@ class Wire:
         self.blocked: Drop | None = None
         self.blocked_at: int | None = None
         self.receiver: Router | None = None
+        self.under_way: deque[Frame] = deque()
+        self._at = clock.at
         self._accounts = accounts
         self._last_due = 0
         self._arrive = self.arrive  # bound once, not for each frame
+        self._send = transport(self) if transport else None
 
     def carry(self, frame: Frame, finish: int) -> None:
         if self.blocked:
             self._accounts.dropped(self.source, frame, self.blocked, self.blocked_at)
         elif self.loss and (draw := self.random.random()) < self.loss:
-            self._accounts.dropped(
-                self.source, frame, Drop.LOSS, None if draw < self.steady_loss else self.loss_at
-            )
+            fault_at = None if draw < self.steady_loss else self.loss_at
+            self._accounts.dropped(self.source, frame, Drop.LOSS, fault_at)
         else:
             due = finish + self.delay
             if due > self._last_due:  # else the delay was just lowered, and frames do not overtake on a wire
                 self._last_due = due
-            self.post(self._last_due, self._arrive, frame)
+            if self._send:
+                self._send(self._last_due, frame)
+            else:  # `expect`, without the cost of a call at every hop
+                self.under_way.append(frame)
+                self._at(self._last_due, self._arrive, frame)
+
+    def send(self, due: int, frame: Frame) -> None:
+        (self._send or self.expect)(due, frame)
+
+    def expect(self, due: int, frame: Frame) -> None:
+        self.under_way.append(frame)
+        self._at(due, self._arrive, frame)
 
     def arrive(self, frame: Frame) -> None:
+        self.under_way.remove(frame)  # it is the first, unless datagrams overtook each other
         if self.blocked or self.receiver is None:
             self._accounts.dropped(self.target, frame, self.blocked or Drop.ROUTER_DOWN, self.blocked_at)
         else:

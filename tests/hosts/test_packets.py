@@ -19,7 +19,7 @@ from routerd.runtime.codec import Codec
 from routerd.runtime.sim import Simulation
 from routerd.topology.addresses import address_of, host_names
 from routerd.topology.choices import PROTOCOL
-from routerd.topology.real_flows import RealFlow
+from routerd.topology.flow_table import HostFlow
 from routerd.units import SECOND, nanoseconds
 from routerd.world.hosts import Hosts
 from routerd.world.ip import RealPacket
@@ -47,7 +47,7 @@ class Hosted:
         self.clock, self.received, self.failure = self.simulation.clock, [], None
         self.hosts = Hosts(self.simulation.network, self._receive)
         self.hosts.existing = {A, D}
-        self.simulation.network.start()
+        self.simulation.run_until(0)
 
     def _receive(self, router, data):
         assert router == D
@@ -64,7 +64,7 @@ class Hosted:
         network, ledger = self.simulation.network, self.simulation.ledger
         self.clock.run_until(nanoseconds(at))
         network.report()
-        ledger.add_in_flight(network.in_flight() + self.hosts.in_flight())
+        ledger.add_in_flight(network.in_flight())
         return Summary(ledger, "sim", self.clock.now).result(Host(), [])
 
 
@@ -135,7 +135,7 @@ def test_no_packet_waits_longer_than_the_hold():
 def test_waiting_packets_are_in_flight_and_a_crash_drops_them():
     network = cut_silently()
     network.clock.run_until(nanoseconds(5.3))
-    waiting = len(network.hosts.in_flight())
+    waiting = len(network.hosts.waiting())
     network.hosts.crash(D)
     packets = network.result(at=5.35).packets
     assert packets.dropped["router_down"] == waiting > 20
@@ -203,7 +203,7 @@ CODEC = Codec(PLAN)
 
 
 def encoded():
-    packet = RealPacket(RealFlow(A, D, 1).number(PLAN), A, D, 100, 1, 2000)
+    packet = RealPacket(PLAN.flow_table.number(HostFlow(A, D, 1)), A, D, 100, 1, 2000)
     packet.ip, packet.follows = ip(size=100), 1000
     return CODEC.encode(packet)
 
@@ -211,7 +211,7 @@ def encoded():
 def test_a_real_packet_crosses_a_socket_unchanged():
     packet = CODEC.decode(encoded(), SECOND)
     assert (packet.ip, packet.follows, packet._probe) == (ip(size=100), 1000, None)
-    assert RealFlow.numbered(PLAN, packet._flow) == (A, D, 1)
+    assert PLAN.flow_table.host_flow(packet._flow) == (A, D, 1)
 
 
 @settings(max_examples=300)
@@ -223,4 +223,8 @@ def test_a_real_flows_number_never_gets_through_without_its_packet(data):
     except BadMessage:
         return
     assert isinstance(packet, RealPacket)
-    assert RealFlow.numbered(PLAN, packet._flow) == (packet.source, packet.destination, packet.traffic_class)
+    assert PLAN.flow_table.host_flow(packet._flow) == (
+        packet.source,
+        packet.destination,
+        packet.traffic_class,
+    )

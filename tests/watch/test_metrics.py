@@ -7,10 +7,11 @@ from routerd.event_queue import EventQueue
 from routerd.observe.ledger import Ledger
 from routerd.observe.metrics import Metrics
 from routerd.router.instruments import Reading
+from routerd.router.port_counts import PortCounts
 from routerd.units import SECOND
 from routerd.world.faults import Faults
 from routerd.world.network import Network
-from routerd.world.tally import PortReport, Report
+from routerd.world.report import Report
 from tests.virtual import links_of, plan
 
 
@@ -88,7 +89,7 @@ def test_delay_and_link_figures_are_those_of_the_wire():
 def test_a_radios_port_has_an_empty_peer():
     network = Metered(routers=["a", "b"], links=[])
     network.metrics.add(
-        Report(0, SECOND, -1, [], [PortReport(0, -1, 100, 0, 50, {"fep": 1}, 3)], [], [], 0, {}, [])
+        Report(0, SECOND, -1, [], [(0, -1, PortCounts(100, 0, 50, {"fep": 1}, 3))], [], [], 0, {}, [])
     )
     network.metrics.add_readings(0, [Reading("pheromone", "", -1, False, 0.5)])
     for name, value in (("link_bytes_total", 150), ("queue_packets", 3), ("learning_pheromone", 0.5)):

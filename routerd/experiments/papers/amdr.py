@@ -6,8 +6,8 @@ from routerd.experiments.charts import Chart, Panel
 from routerd.experiments.claim_parts import below
 from routerd.experiments.estimate import Estimate
 from routerd.experiments.lab import Claim, Findings, Lab, Runs
-from routerd.experiments.scenario import Scenario
 from routerd.observe.result import Result
+from routerd.topology.scenario import Scenario
 
 _PROTOCOLS = ("amdr", "aodv", "olsr")
 _SPEEDS = (5, 10)

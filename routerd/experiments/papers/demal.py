@@ -8,8 +8,8 @@ from routerd.experiments.charts import Chart, Panel
 from routerd.experiments.claim_parts import Part, above, all_of, between
 from routerd.experiments.estimate import Estimate
 from routerd.experiments.lab import Claim, Findings, Lab, Runs
-from routerd.experiments.scenario import Scenario
 from routerd.observe.result import Result
+from routerd.topology.scenario import Scenario
 
 Contenders = dict[str, dict[str, Any]]
 """For each label, its changes to a scenario."""

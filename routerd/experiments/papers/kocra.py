@@ -6,7 +6,7 @@ from routerd.experiments.charts import Chart, Panel
 from routerd.experiments.claim_parts import above
 from routerd.experiments.estimate import Estimate
 from routerd.experiments.lab import Claim, Findings, Lab, Runs
-from routerd.experiments.scenario import Scenario
+from routerd.topology.scenario import Scenario
 
 _LOADS = (0.3, 0.4, 0.5, 0.55, 0.6, 0.7)
 _SWEPT = {

@@ -8,7 +8,7 @@ from routerd.experiments.charts import Chart, Panel
 from routerd.experiments.claim_parts import above, below, between
 from routerd.experiments.estimate import Estimate
 from routerd.experiments.lab import Claim, Findings, Lab, Runs
-from routerd.experiments.scenario import Scenario
+from routerd.topology.scenario import Scenario
 from routerd.world.tally import BUCKETS_PER_E
 
 _SHORTEST, _LEARNER, _ECHO = "shortest paths", "Q-routing", "full echo"

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from routerd.runtime.sim import DEFAULT_DURATION
 from routerd.topology.load import make_plan, read_file
 from routerd.topology.overrides import Override
 from routerd.topology.plan import Plan
 from routerd.topology.yaml_tree import Tree
+
+DEFAULT_DURATION = "60s"
+"""Of a run in virtual time."""
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,0 +1,34 @@
+"""What has started out through a port, or through several."""
+
+from dataclasses import dataclass, field, replace
+
+
+@dataclass(slots=True)
+class PortCounts:
+    data_bytes: int = 0
+    header_bytes: int = 0
+    """The part of `data_bytes` that protocols added."""
+    message_bytes: int = 0
+    messages: dict[str, int] = field(default_factory=dict)
+    """By kind."""
+    queued: int = 0
+    """The frames that were waiting when it was last counted."""
+
+    @property
+    def control_bytes(self) -> int:
+        return self.message_bytes + self.header_bytes
+
+    def take(self, queued: int) -> "PortCounts":
+        """The counts so far. These start again from zero."""
+        taken = replace(self, queued=queued)
+        self.data_bytes = self.header_bytes = self.message_bytes = 0
+        self.messages = {}
+        return taken
+
+    def add(self, later: "PortCounts") -> None:
+        self.data_bytes += later.data_bytes
+        self.header_bytes += later.header_bytes
+        self.message_bytes += later.message_bytes
+        self.queued = later.queued
+        for kind, number in later.messages.items():
+            self.messages[kind] = self.messages.get(kind, 0) + number

@@ -1,0 +1,69 @@
+"""Where packets end. Routers and wires tell the table, which finds the endpoint of the packet's flow."""
+
+from routerd.event_queue import EventQueue
+from routerd.router.messages import BadMessage
+from routerd.router.observer import Observer
+from routerd.router.packet import Drop, Frame, Packet
+from routerd.topology.flow_table import FlowKind, FlowTable
+from routerd.world.tally import Tally
+
+
+class Sink:
+    """The endpoint of synthetic traffic, which is only counted. Other endpoints derive from it."""
+
+    def __init__(self, tally: Tally) -> None:
+        self.tally = tally
+
+    def sent(self, packet: Packet) -> None:
+        self.tally.sent(packet)
+
+    def receive(self, packet: Packet) -> None:
+        self.tally.delivered(packet)
+
+    def dropped(self, router: int, packet: Packet, reason: Drop, fault_at: int | None) -> None:
+        self.tally.dropped(router, packet, reason, fault_at)
+
+    def waiting(self) -> list[Packet]:
+        """Packets that have arrived, and are not delivered yet."""
+        return []
+
+
+class Endpoints:
+    def __init__(self, flows: FlowTable, clock: EventQueue, tally: Tally, observer: Observer | None) -> None:
+        self._flows = flows
+        self._clock = clock
+        self._tally = tally
+        self._observer = observer
+        self._by_kind = {FlowKind.SYNTHETIC: Sink(tally)}
+        self._by_flow: dict[int, Sink] = {}
+
+    def attach(self, kind: FlowKind, endpoint: Sink) -> None:
+        self._by_kind[kind] = endpoint
+
+    def sent(self, packet: Packet) -> None:
+        if self._observer:
+            self._observer.sent(self._clock.now, packet._source, packet)
+        (self._by_flow.get(packet._flow) or self._find(packet)).sent(packet)
+
+    def delivered(self, packet: Packet) -> None:
+        if self._observer:
+            self._observer.delivered(self._clock.now, packet._destination, packet)
+        (self._by_flow.get(packet._flow) or self._find(packet)).receive(packet)
+
+    def dropped(self, router: int, frame: Frame, reason: Drop, fault_at: int | None = None) -> None:
+        if self._observer:
+            self._observer.dropped(self._clock.now, router, frame, reason)
+        if isinstance(frame, Packet):
+            self._find(frame).dropped(router, frame, reason, fault_at)
+        else:
+            self._tally.dropped_message()
+
+    def rejected(self, router: int, neighbour: int, why: BadMessage) -> None:
+        self._tally.rejected(router, neighbour, why)
+
+    def waiting(self) -> list[Packet]:
+        return [packet for endpoint in self._by_kind.values() for packet in endpoint.waiting()]
+
+    def _find(self, packet: Packet) -> Sink:
+        endpoint = self._by_flow[packet._flow] = self._by_kind[self._flows.kind(packet._flow)]
+        return endpoint

@@ -1,0 +1,82 @@
+"""What a worker's tally hands on."""
+
+from dataclasses import astuple, dataclass, field
+from typing import Any, NamedTuple
+
+from routerd.router.port_counts import PortCounts
+from routerd.world.drop_log import DropGroup
+
+
+@dataclass(slots=True)
+class Counts:
+    """Of one flow at one router, or a sum of such. Times are nanoseconds."""
+
+    sent: int = 0
+    delivered: int = 0
+    hops: int = 0
+    looped: int = 0
+    reordered: int = 0
+    dropped: dict[str, int] = field(default_factory=dict)
+    delays: dict[int, list[int]] = field(default_factory=dict)
+    """For each bucket, how many delays fell in it and their sum."""
+    longest_delay: int = 0
+    lag: int = 0
+    """Live: the part of all these delays that the host added by being late."""
+    lags: dict[int, int] = field(default_factory=dict)
+    """How many packets lagged by each whole number of milliseconds above 0."""
+    first_delivery: int = 0
+    newest_from: dict[int, int] = field(default_factory=dict)
+    """For each source, when the youngest of its delivered packets was sent."""
+
+
+class Rejection(NamedTuple):
+    """Of the control messages of one kind: how many were refused on arrival, and the first of them."""
+
+    kind: str
+    number: int
+    time: int
+    router: int
+    neighbour: int
+    why: str
+
+
+class Report(NamedTuple):
+    """What happened since the last one. A report never spans a whole second, the warm-up's end or a fault."""
+
+    start: int
+    end: int
+    changed_at: int
+    """The time of the last fault or repair."""
+    cells: list[tuple[int, int, bool, Counts]]
+    """Router, flow, whether the packets were sent after the warm-up, and counts."""
+    ports: list[tuple[int, int, PortCounts]]
+    """Router, peer and counts."""
+    drops: list[DropGroup]
+    rejections: list[Rejection]
+    dropped_messages: int
+    rejected: dict[int, int]
+    """For each router, the datagrams and messages that it refused."""
+    refused: list[tuple[int, str, int]]
+    """Router, reason, and how many of its host's packets were not let into the network."""
+    extra_capacity: float = 0.0
+    """The bits that links could carry beyond the file's rates, or short of them, because of faults."""
+
+
+def report_to_plain(report: Report) -> Any:
+    cells = [(*key, [getattr(counts, name) for name in Counts.__slots__]) for *key, counts in report.cells]
+    ports = [(router, peer, astuple(counts)) for router, peer, counts in report.ports]
+    return report._replace(cells=cells, ports=ports)  # type: ignore[arg-type]
+
+
+def report_from_plain(fields: Any) -> Report:
+    start, end, changed_at, cells, ports, drops, rejections, *rest = fields
+    return Report(
+        start,
+        end,
+        changed_at,
+        [(router, flow, measured, Counts(*counts)) for router, flow, measured, counts in cells],
+        [(router, peer, PortCounts(*counts)) for router, peer, counts in ports],
+        list(map(DropGroup._make, drops)),
+        list(map(Rejection._make, rejections)),
+        *rest,
+    )
