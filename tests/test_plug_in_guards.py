@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from routerd.api import HOLD, RADIO, Protocol, RouterId, Seconds
+from routerd.api import HOLD, RADIO, Fifo, Protocol, RouterId, Seconds
 from tests.virtual import CASES, run, run_case
 
 
@@ -106,3 +106,18 @@ def test_rejected_messages_are_counted_and_the_field_is_named():
 def test_returning_radio_on_links_does_not_hold_the_packet():
     assert HOLD != RADIO
     assert "route() returned -1" in line(type("Lost", (Protocol,), {"route": lambda *_: RADIO})).failure
+
+
+@pytest.mark.parametrize(
+    ("mistake", "cause"),
+    [
+        ({"push": lambda self, frame: self._waiting.append(frame)}, "took more than the 3 frames"),
+        ({"pop": lambda self: self._waiting[0]}, "still holds a frame"),
+    ],
+)
+def test_a_scheduler_can_neither_lengthen_its_queue_nor_send_a_frame_twice(mistake, cause):
+    flow = {"from": 0, "to": 1, "rate": "200pps"}
+    link = {"between": [0, 1], "rate": "1Mbps", "queue": 3}
+    result = run(scheduler=type("Mine", (Fifo,), mistake), routers=2, links=[link], traffic=[flow])
+    assert result.problems[0].startswith("Router 0 failed")
+    assert cause in result.problems[0]

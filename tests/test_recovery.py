@@ -106,6 +106,60 @@ def test_overload_that_was_there_or_building_up_is_not_charged(queue, seed):
     assert result.events[0].outcome == "unharmed"
 
 
+def crowded(events, *flows, **more):
+    """Like `ring`, beside a line from 4 to 5 that is not joined to it."""
+    links = [[0, 1], [1, 2], [2, 3], [3, 0], [4, 5]]
+    basics = {"routers": 6, "links": links, "defaults": {"link": {"rate": "1Mbps", "queue": 20}}}
+    return ring(events, traffic=[{"from": 0, "to": 1, "rate": "50pps"}, *flows], **basics | more)
+
+
+@pytest.mark.parametrize("seed", range(1, 4))
+@pytest.mark.parametrize(
+    "elsewhere", [{"rate": "225pps"}, {"rate": "60pps", "pattern": "onoff", "on_for": "2s", "off_for": "13s"}]
+)
+def test_rare_bursts_at_a_queue_that_the_event_never_touched_are_not_charged(elsewhere, seed):
+    result = crowded([CUT], {"from": 4, "to": 5, **elsewhere}, seed=seed)
+    (event,) = result.events
+    assert result.packets.dropped["queue"] > 0
+    assert (event.outcome, event.lost) == ("recovered", result.packets.dropped["link_down"])
+
+
+@pytest.mark.parametrize("seed", range(1, 5))
+def test_an_event_that_changes_nothing_is_harmless_amid_bursts(seed):
+    spells = {"pattern": "onoff", "on_for": {"exponential": "1s"}, "off_for": {"exponential": "4s"}}
+    result = crowded([HARMLESS], {"matrix": "uniform", "load": 0.4, **spells}, seed=seed)
+    assert result.packets.dropped["queue"] > 0
+    assert result.events[0].outcome == "unharmed"
+
+
+def test_a_second_fault_upstream_does_not_pass_for_the_end_of_the_first():
+    flow = {"from": 0, "to": 2, "rate": "100pps"}
+    events = [{"at": "10s", "link": [1, 2]}, {"at": "10.5s", "router": 1}]
+    assert ring(events, 5, traffic=[flow]).events[0].outcome == "unknown"
+
+
+def test_a_flow_with_no_past_does_not_vouch_for_a_lossy_way_round():
+    links = [[0, 1], [1, 2], {"between": [2, 0], "loss": "15%"}]
+    flows = [{"from": 0, "to": 1, "rate": "100pps", "start": "10s"}, {"from": 1, "to": 2, "rate": "10pps"}]
+    assert ring([CUT], 3, links=links, traffic=flows).events[0].outcome == "unknown"
+
+
+def test_another_flow_can_show_that_a_pair_works_again():
+    assert (
+        crowded([CUT], {"from": 0, "to": 1, "rate": "50pps", "stop": "10.5s"}).events[0].outcome
+        == "recovered"
+    )
+
+
+def test_an_event_at_the_start_is_not_charged_with_the_start():
+    assert ring([HARMLESS | {"at": "0s"}]).events[0].outcome == "unharmed"
+
+
+def test_a_flow_that_never_gets_through_again_has_not_recovered():
+    flow = {"from": 0, "to": 1, "rate": "100pps", "stop": "15s"}
+    assert ring([CUT], protocol="static", traffic=[flow]).events[0].outcome == "not_recovered"
+
+
 def test_overload_from_a_later_flow_is_not_charged():
     flows = [{"from": 0, "to": 1, "rate": "50pps"}, {"from": 0, "to": 1, "rate": "500pps", "start": "20s"}]
     result = ring([CUT], traffic=flows, defaults={"link": {"rate": "1Mbps"}})
@@ -139,8 +193,9 @@ def test_too_little_time_is_unknown_and_meets_no_limit(fault):
     )
 
 
-def test_a_deep_queue_that_only_grows_is_no_recovery():
-    result = ring([CUT | {"rate": "200kbps"}], defaults={"link": {"queue": 10**5}})
+@pytest.mark.parametrize("rate", ["200kbps", "380kbps"])
+def test_a_deep_queue_that_only_grows_is_no_recovery(rate):
+    result = ring([CUT | {"rate": rate}], duration="90s", defaults={"link": {"queue": 10**5}})
     assert (result.events[0].lost, result.events[0].outcome) == (0, "not_recovered")
 
 

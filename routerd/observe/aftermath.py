@@ -2,47 +2,72 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import filterfalse
 
 from routerd.observe.background import Background, Level
 from routerd.observe.harm import Course, Harm, bursts_of, course_of
 from routerd.observe.history import Burst, Drops, History
+from routerd.observe.reach import Reach
 from routerd.observe.stall import stall
 from routerd.router.packet import Drop
-from routerd.world.drop_log import BLAMED
+from routerd.world.drop_log import BLAMED, Cause
 
 Levels = Mapping[int, Level]
 """By flow."""
 
 _TOLERATED_LOSS = 0.05
+_LOSS = Cause(Drop.LOSS.value)
+
+
+@dataclass(frozen=True)
+class Change:
+    """The faults and repairs of one instant, and the circumstances in which they came."""
+
+    at: int
+    levels: Levels | None
+    reach: Reach
+    converged: int
+    """Until then, the network itself was still starting."""
+    time_to_tell: int
 
 
 class Aftermath:
-    def __init__(
-        self, history: History, levels: Levels | None, start: int, end: int, drained: int, rise: int | None
-    ) -> None:
+    def __init__(self, history: History, change: Change, end: int, drained: int, rise: int | None) -> None:
         """Drops count until `drained`. `rise` is when more traffic was offered in this time, if it was."""
-        self.start, self.end = start, end
+        self.start, self.end = change.at, end
         self.in_doubt = False
         """Whether there is harm that may well have another cause."""
+        self._change = change
         self._drained = drained
-        self._levels = levels or {}
-        self._progress = {flow: history.progress(start, flow) for flow in history.periods[start]}
+        self._levels = change.levels or {}
+        self._progress = {flow: history.progress(self.start, flow) for flow in history.periods[self.start]}
         self._new: dict[int, list[Drops]] = defaultdict(list)
-        """By flow, the drops for reasons that no flow had before. Each of these counts."""
-        self._usual: dict[int, dict[str, Drops]] = defaultdict(dict)
-        """By flow and reason, the others. Only those beyond the level count."""
-        self._usual_reasons = {why for level in self._levels.values() for why in level.reasons} - {Drop.LOSS}
-        if any(level.backlog_share for level in self._levels.values()):
-            self._usual_reasons.add(Drop.QUEUE)  # a queue was filling already
-        for why, flows in history.drops[start].items():
-            if why != BLAMED and (bursts := bursts_of(flows.values(), drained)):
-                overload = why == Drop.QUEUE and rise is not None and bursts[0].first >= rise
-                if why != Drop.LOSS and (levels is None or overload):
-                    self.in_doubt = True
-                else:
-                    self._sort(why, flows)
+        """By flow, the drops for causes that no flow had before. Each of these counts."""
+        self._new_at_queues: list[Drops] = []
+        self._usual: dict[int, dict[Cause, Drops]] = defaultdict(dict)
+        """By flow and cause, the others. Only those beyond the level count."""
+        found = {why: flows for why, flows in history.drops[self.start].items() if why != BLAMED}
+        usual = {why for level in self._levels.values() for why in level.causes}
+        if any(level.backlog_share for level in self._levels.values()):  # a queue was filling already
+            usual |= {why for why in found if why.reason == Drop.QUEUE}
+        self._usual_causes = set(filter(change.reach.may_cause, usual)) - {_LOSS}
+        for why, flows in found.items():
+            if not (bursts := bursts_of(flows.values(), drained)):
+                continue
+            if why == _LOSS or not change.reach.may_cause(why):
+                self._keep_usual(why, flows)
+            elif change.levels is None:
+                self.in_doubt |= max(burst.last for burst in bursts) > change.converged
+            elif why.reason == Drop.QUEUE and rise is not None and bursts[0].first >= rise:
+                self.in_doubt = True
+            elif why in usual:
+                self.in_doubt |= not all(map(self._has_level, flows))
+                self._keep_usual(why, flows)
+            else:
+                self._keep_new(why, flows)
+        self.in_doubt |= any(map(self._loses_much, filterfalse(self._has_level, self._progress)))
 
     @cached_property
     def side_effects(self) -> list[Harm]:
@@ -56,7 +81,10 @@ class Aftermath:
     @cached_property
     def beyond_level(self) -> list[Harm]:
         flows = list(filter(self._has_level, self._progress))
-        stalls = (stall(self._progress[flow], self._levels[flow], self.start, self.end) for flow in flows)
+        stalls = (
+            stall(self._progress[flow], self._levels[flow], self.start, self.end)
+            for flow in filter(self._change.reach.has_flow, flows)
+        )
         return [*self._more_congestion(flows), *filter(None, [*map(self._more_loss, flows), *stalls])]
 
     @property
@@ -79,16 +107,35 @@ class Aftermath:
     def course(self, blamed: Mapping[int, Drops], end: int) -> Course:
         """The last drops for lack of a route are the tail of those at a fault, so they are judged together."""
         new = [drops for each in self._new.values() for drops in each]
-        return course_of(list(blamed.values()), new, self.start, end, self._backlog)
+        return course_of(
+            list(blamed.values()), new, self.start, end, self._backlog, self._change.time_to_tell
+        )
 
-    def _sort(self, why: str, flows: Mapping[int, Drops]) -> None:
+    def _keep_usual(self, why: Cause, flows: Mapping[int, Drops]) -> None:
         for flow, drops in flows.items():
-            if why != Drop.LOSS and why not in self._usual_reasons:
-                self._new[flow].append(drops.before(self._drained))
-            elif self._has_level(flow):
+            self._usual[flow][why] = drops
+
+    def _keep_new(self, why: Cause, flows: Mapping[int, Drops]) -> None:
+        for flow, drops in flows.items():
+            had = self._levels[flow].causes if self._has_level(flow) else ()
+            if why.reason == Drop.QUEUE and any(each.reason == Drop.QUEUE for each in had):
+                self._usual_causes.add(why)  # its bottleneck may only have moved
                 self._usual[flow][why] = drops
-            elif why != Drop.LOSS:
-                self.in_doubt = True
+            else:
+                self._new[flow].append(counted := drops.before(self._drained))
+                self._new_at_queues += [counted] * (why.reason == Drop.QUEUE)
+
+    def _relief(self, flow: int) -> float:
+        """The share of a flow that queues out of the change's reach no longer drop."""
+        level, packets = self._levels[flow], self._progress[flow].between("ended", self.start, self.end)
+        elsewhere = level.causes - self._usual_causes - {_LOSS}
+        dropped = sum(burst.number for burst in self._bursts(flow, elsewhere))
+        return max(level.share(elsewhere) - dropped / packets, 0) if packets else 0.0
+
+    def _loses_much(self, flow: int) -> bool:
+        lost = sum(burst.number for burst in self._bursts(flow, {_LOSS}))
+        packets = self._progress[flow].between("ended", self.start, self.end)
+        return self._change.reach.has_flow(flow) and lost > _TOLERATED_LOSS * packets
 
     def _has_level(self, flow: int) -> bool:
         return flow in self._levels and self._levels[flow].packets > 0
@@ -102,34 +149,35 @@ class Aftermath:
     def _lost_anyway(self, flow: int, number: int, last: int) -> float:
         if not (self._has_level(flow) and flow in self._progress):
             return 0.0
-        share = self._levels[flow].share(self._levels[flow].reasons)
+        share = self._levels[flow].share(self._levels[flow].causes)
         expected = share * self._progress[flow].between("ended", self.start, last)
         seen = sum(burst.number for burst in bursts_of(self._usual[flow].values(), last))
         return min(max(expected - seen, 0), share * number)
 
     def _more_congestion(self, flows: list[int]) -> list[Harm]:
-        found = {flow: harm for flow in flows if (harm := self._excess(flow, self._usual_reasons))}
-        if not found:
+        found = {flow: harm for flow in flows if (harm := self._excess(flow, self._usual_causes))}
+        clear: list[Harm | Burst] = [*found.values(), *bursts_of(self._new_at_queues, self.end)]
+        if not clear:
             return []
         # Flows share queues. While some clearly lose more, what the others lose or gain belongs to it.
-        first, last = min(harm.first for harm in found.values()), max(harm.last for harm in found.values())
+        first, last = min(each.first for each in clear), max(each.last for each in clear)
         others = sum(
-            self._background(flow, self._usual_reasons).beyond(
-                [each for each in self._bursts(flow, self._usual_reasons) if first <= each.first <= last],
+            self._background(flow, self._usual_causes).beyond(
+                [each for each in self._bursts(flow, self._usual_causes) if first <= each.first <= last],
                 *(self._progress[flow], first, last),
             )
             for flow in flows
             if flow not in found
         )
         others = max(others, -sum(harm.lost for harm in found.values()))
-        return [*found.values(), Harm(others, first, first, Course.OVER)]
+        return [*found.values(), *([Harm(others, first, first, Course.OVER)] if others else [])]
 
     def _more_loss(self, flow: int) -> Harm | None:
         """A longer way round crosses more lossy links. That costs packets, but a little does not delay recovery."""
-        if not (bursts := self._bursts(flow, {Drop.LOSS})):
+        if not (bursts := self._bursts(flow, {_LOSS})):
             return None
         usual, seen = (
-            self._background(flow, {Drop.LOSS}),
+            self._background(flow, {_LOSS}),
             (bursts, self._progress[flow], self.start, self.end),
         )
         if harm := replace(usual, share=min(usual.share + _TOLERATED_LOSS, 1)).excess(*seen):
@@ -141,15 +189,21 @@ class Aftermath:
             else None
         )
 
-    def _excess(self, flow: int, reasons: set[str]) -> Harm | None:
-        if not (bursts := self._bursts(flow, reasons)):
+    def _excess(self, flow: int, causes: set[Cause]) -> Harm | None:
+        if not (bursts := self._bursts(flow, causes)):
             return None
-        return self._background(flow, reasons).excess(bursts, self._progress[flow], self.start, self.end)
+        return self._background(flow, causes).excess(bursts, self._progress[flow], self.start, self.end)
 
-    def _bursts(self, flow: int, reasons: set[str]) -> list[Burst]:
-        return bursts_of((drops for why, drops in self._usual[flow].items() if why in reasons), self.end)
+    def _bursts(self, flow: int, causes: set[Cause]) -> list[Burst]:
+        return bursts_of((drops for why, drops in self._usual[flow].items() if why in causes), self.end)
 
-    def _background(self, flow: int, reasons: set[str]) -> Background:
+    def _background(self, flow: int, causes: set[Cause]) -> Background:
         level = self._levels[flow]
-        share = min(level.share(reasons) + level.backlog_share * (Drop.QUEUE in reasons), 1)
-        return Background(share, level.packets, level.dispersion(reasons), len(self._levels))
+        moved = 0 if _LOSS in causes else level.backlog_share + self._relief(flow)
+        share = min(level.share(causes) + moved, 1)
+        return Background(
+            share,
+            level.packets,
+            level.dispersion(causes if _LOSS in causes else level.causes - {_LOSS}),
+            len(self._levels),
+        )

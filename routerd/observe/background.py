@@ -8,7 +8,7 @@ from math import log, sqrt
 
 from routerd.observe.harm import Course, Harm
 from routerd.observe.history import Burst, History, Progress
-from routerd.world.drop_log import BLAMED, age_bucket, bucket_start
+from routerd.world.drop_log import BLAMED, Cause, age_bucket, bucket_start
 
 _SIGNIFICANT = (
     24.0  # twice a log-likelihood ratio: about five standard deviations, as many stretches are tried
@@ -22,8 +22,8 @@ class Level:
     """How one flow fared over a stretch of time in which nothing changed."""
 
     packets: float
-    batches: Sequence[tuple[float, Counter[str]]]
-    """Parts of that stretch: the packets that ended in each, and their drops by reason."""
+    batches: Sequence[tuple[float, Counter[Cause]]]
+    """Parts of that stretch: the packets that ended in each, and their drops by cause."""
     backlog_share: float
     """The share of its packets that piled up in the network."""
     longest_delay: int
@@ -46,18 +46,18 @@ class Level:
         return cls(sum(packets for packets, _ in batches), batches, backlog_share, max(delays, default=0))
 
     @property
-    def reasons(self) -> set[str]:
+    def causes(self) -> set[Cause]:
         return {why for _, dropped in self.batches for why in dropped}
 
-    def share(self, reasons: Collection[str]) -> float:
-        dropped = sum(dropped[why] for _, dropped in self.batches for why in reasons)
+    def share(self, causes: Collection[Cause]) -> float:
+        dropped = sum(dropped[why] for _, dropped in self.batches for why in causes)
         return min(dropped / self.packets, 1) if self.packets else 0.0
 
-    def dispersion(self, reasons: Collection[str]) -> float:
+    def dispersion(self, causes: Collection[Cause]) -> float:
         """The variance of the drops over their mean, which is far above 1 for a queue's bursts."""
-        share = self.share(reasons)
+        share = self.share(causes)
         terms = [
-            (sum(dropped[why] for why in reasons) - share * packets) ** 2 / (share * packets)
+            (sum(dropped[why] for why in causes) - share * packets) ** 2 / (share * packets)
             for packets, dropped in self.batches
             if share and packets >= 1
         ]
@@ -66,7 +66,7 @@ class Level:
 
 @dataclass(frozen=True)
 class Background:
-    """One flow's usual drops for some reasons, to hold later ones against."""
+    """One flow's usual drops for some causes, to hold later ones against."""
 
     share: float
     packets: float

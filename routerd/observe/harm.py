@@ -37,15 +37,26 @@ def bursts_of(groups: Iterable[Drops], until: int) -> list[Burst]:
 
 
 def course_of(
-    blamed: Sequence[Drops], others: Sequence[Drops], start: int, end: int, backlog: Callable[[float], float]
+    blamed: Sequence[Drops],
+    others: Sequence[Drops],
+    start: int,
+    end: int,
+    backlog: Callable[[float], float],
+    long: int,
 ) -> Course:
-    """Drops always have a last one. They are over if the quiet until `end` is too long to be chance."""
+    """Drops always have a last one. They are over if the quiet until `end` is too long to be chance.
+
+    `long` is how long they must have gone on for it not to be a matter of too little time.
+    """
     bursts = bursts_of([*blamed, *others], end)
     if not bursts:
         return Course.OVER
     harmed = [(pair[0], each) for drops in (*blamed, *others) for pair, each in drops.pairs.items()]
     if any(each.severed and not _works(each, end) for _, each in harmed):
         return Course.SEVERED
+    broken = [each for _, each in harmed if each.drops >= _DROPS_OF_A_BROKEN_PAIR and not _works(each, end)]
+    if any(each.last_drop - start >= long for each in broken):
+        return Course.GOING_ON
     quiet, pauses = end - max(burst.last for burst in bursts), sorted(_pauses(bursts), reverse=True)
     if quiet <= (pauses[0][0] if pauses else 0):
         lately = sum(burst.number for burst in bursts if burst.last > (start + end) / 2)
@@ -59,11 +70,7 @@ def course_of(
     )
     # A pair that has merely stopped sending shows nothing.
     working = {flow for flow, each in harmed if _works(each, end)}
-    untried = any(
-        flow not in working or (each.drops >= _DROPS_OF_A_BROKEN_PAIR and not _works(each, end))
-        for flow, each in harmed
-        if each.last_drop < end
-    )
+    untried = broken or any(flow not in working for flow, each in harmed if each.last_drop < end)
     return Course.UNCLEAR if quiet < _PAUSES_OF_QUIET * pause or by_chance or untried else Course.OVER
 
 

@@ -6,12 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
+from routerd.observe.diversions import Diversions, Pair
 from routerd.router.packet import Drop
-from routerd.world.drop_log import NO_FAULT, DropGroup, age_bucket
+from routerd.world.drop_log import NO_FAULT, Cause, DropGroup, age_bucket
 from routerd.world.report import Report
-
-Pair = tuple[int, int, int]
-"""Flow, source and destination."""
 
 
 @dataclass(slots=True)
@@ -87,13 +85,16 @@ class Progress:
 
 class History:
     def __init__(self) -> None:
-        self.drops: dict[int, dict[str, dict[int, Drops]]] = defaultdict(lambda: defaultdict(dict))
-        """By `DropGroup.since`, reason and flow."""
+        self.drops: dict[int, dict[Cause, dict[int, Drops]]] = defaultdict(lambda: defaultdict(dict))
+        """By `DropGroup.since`, cause and flow."""
         self.periods: dict[int, dict[int, dict[int, Period]]] = defaultdict(lambda: defaultdict(dict))
         """By the last fault or repair, flow and `age_bucket`."""
-        self._not_working: dict[Pair, list[HarmedPair]] = defaultdict(list)
+        self.diversions = Diversions()
+        self._not_working: dict[tuple[int, int], list[HarmedPair]] = defaultdict(list)
+        """By source and destination: any flow between them can show that they work again."""
 
     def add(self, report: Report) -> None:
+        self.diversions.add(report.changed_at, report.journeys)
         for group in report.drops:
             self._add_drops(group)
         flows, bucket = self.periods[report.changed_at], age_bucket(report.end - report.changed_at)
@@ -110,29 +111,29 @@ class History:
                 period.longest_delay = max(period.longest_delay, counts.longest_delay)
             if self._not_working:
                 for source, born in counts.newest_from.items():
-                    self._note_delivery((flow, source, router), born, report.start)
+                    self._note_delivery((source, router), born, report.start)
 
     def progress(self, since: int, flow: int) -> Progress:
         periods = self.periods[since].get(flow, {})
         return Progress([periods[bucket] for bucket in sorted(periods)])
 
     def _add_drops(self, group: DropGroup) -> None:
-        drops = self.drops[group.since][group.reason].setdefault(group.flow, Drops())
+        drops = self.drops[group.since][group.cause].setdefault(group.flow, Drops())
         burst = drops.bursts.setdefault(group.bucket, Burst(group.first, group.last))
         burst.first, burst.last = min(burst.first, group.first), max(burst.last, group.last)
         burst.number += group.number
         burst.born_since += group.born_since
-        if group.since == NO_FAULT or group.reason == Drop.LOSS:
+        if group.since == NO_FAULT or group.cause.reason == Drop.LOSS:
             return
         pair = group.flow, group.source, group.destination
         harmed = drops.pairs.setdefault(pair, HarmedPair())
         if group.last >= harmed.last_drop:
             if not harmed.drops or harmed.works_at is not None:
-                self._not_working[pair].append(harmed)
+                self._not_working[pair[1:]].append(harmed)
             harmed.last_drop, harmed.severed, harmed.works_at = group.last, group.severed, None
         harmed.drops += group.number
 
-    def _note_delivery(self, pair: Pair, born: int, time: int) -> None:
+    def _note_delivery(self, pair: tuple[int, int], born: int, time: int) -> None:
         for harmed in self._not_working.pop(pair, ()):
             if born >= harmed.last_drop:
                 harmed.works_at = time

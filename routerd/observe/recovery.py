@@ -4,10 +4,11 @@ from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Iterator, Sequence
 
-from routerd.observe.aftermath import Aftermath, Levels
+from routerd.observe.aftermath import Aftermath, Change, Levels
 from routerd.observe.background import Level
 from routerd.observe.harm import Course, Harm
 from routerd.observe.history import History
+from routerd.observe.reach import Reach
 from routerd.observe.result import Damage, EventResult
 from routerd.topology.plan import Plan
 from routerd.units import SECOND, nanoseconds
@@ -34,6 +35,7 @@ class _Recovery:
     def __init__(
         self, plan: Plan, history: History, occurrences: list[Occurrence], end: int, running: bool
     ) -> None:
+        self._plan = plan
         self._history = history
         self._occurrences = occurrences
         self._end = end
@@ -66,15 +68,22 @@ class _Recovery:
         coming = deque(self._occurrences)
         standing: list[Occurrence] = []
         for start, end in zip(self._changes, [*self._changes[1:], self._end], strict=True):
-            undone = [each.at for each in standing if each.lifted_at == start]
+            involved = [each for each in standing if each.lifted_at == start]
+            undone = [each.at for each in involved]
             standing = [each for each in standing if each.lifted_at != start]
             if undone and all(each.at < undone[0] for each in standing):
                 levels = levels_before[undone[0]] or levels  # the network is as it was before that fault
             while coming and coming[0].at == start:
-                if (fault := coming.popleft()).layers or (fault.lifted_at or 0) > start:
+                involved.append(fault := coming.popleft())
+                if fault.layers or (fault.lifted_at or 0) > start:
                     standing.append(fault)
             levels_before[start] = levels
-            yield start, (after := self._aftermath(levels, start, end))
+            # A repair answers for the queues that its fault had filled, too.
+            diversions = map(self._history.diversions.after, {start, *undone})
+            keys = (key for each in involved for key in each.keys)
+            reach = Reach.of(self._plan, keys, diversions, self._history.drops[start][BLAMED])
+            change = Change(start, levels, reach, self._plan.convergence, self._time_to_tell)
+            yield start, (after := self._aftermath(change, end))
             if end - start >= self._time_to_tell and end < self._end:
                 over = [harm.last for harm in after.side_effects if harm.course < Course.GOING_ON]
                 levels = self._settled(start, max([start, *over]), end) or levels
@@ -87,14 +96,15 @@ class _Recovery:
         levels = {flow: Level.of(self._history, since, flow, start, end) for flow in flows}
         return levels if any(level.packets for level in levels.values()) else None
 
-    def _aftermath(self, levels: Levels | None, start: int, end: int) -> Aftermath:
+    def _aftermath(self, change: Change, end: int) -> Aftermath:
         """Once it is over, what a later flow or the radios' movement costs is not laid to the change."""
+        start = change.at
         rises = self._flow_starts[bisect_left(self._flow_starts, start) : bisect_left(self._flow_starts, end)]
 
         def until(time: int) -> Aftermath:
             drained = self._drained if time == self._end else time + 1
             rise = rises[0] if rises and rises[0] < time else None
-            return Aftermath(self._history, levels, start, time, drained, rise)
+            return Aftermath(self._history, change, time, drained, rise)
 
         whole = until(end)
         if whole.in_doubt or whole.side_effects:
@@ -122,7 +132,8 @@ class _Recovery:
             courses.append((Course.GOING_ON, end))
         course, seen_until = max(courses)
         long_enough = seen_until - start >= self._time_to_tell or (is_lifted and seen_until == end)
-        in_doubt = self._in_doubt(start, end, None) or self._too_little_traffic(start, self._next_change(end))
+        in_doubt = self._in_doubt(start, end, None) or self._is_masked(start, end)
+        in_doubt = in_doubt or self._too_little_traffic(start, self._next_change(end))
         return _damage(
             start, [*after.beyond_level, *([counted] if counted else [])], course, long_enough, in_doubt
         )
@@ -147,6 +158,21 @@ class _Recovery:
             return False
         unfinished = any(harm.course > Course.OVER for harm in self._after[before].side_effects)
         return unfinished and bool(after.side_effects)
+
+    def _is_masked(self, start: int, end: int) -> bool:
+        """Whether a later fault took over the packets of a pair that had not got through since this one."""
+        pairs = [
+            item for drops in self._history.drops[start][BLAMED].values() for item in drops.pairs.items()
+        ]
+        until = min(max((harmed.last_drop for _, harmed in pairs), default=start) + self._time_to_tell, end)
+        for later in self._changes[bisect_right(self._changes, start) : bisect_left(self._changes, until)]:
+            blamed = self._history.drops[later][BLAMED]
+            for pair, harmed in pairs:
+                still_broken = harmed.works_at is None or harmed.works_at >= later
+                theirs = blamed[pair[0]].pairs.get(pair) if pair[0] in blamed else None
+                if still_broken and theirs and theirs.last_drop > harmed.last_drop:
+                    return True
+        return False
 
     def _next_change(self, time: int) -> int:
         index = bisect_right(self._changes, time)

@@ -7,17 +7,18 @@ from routerd.observe.harm import Course, Harm
 from routerd.observe.history import Progress
 
 _LEAST_PACKETS = 10
-_PILING_UP = 0.1
 _TIMES_SLOWER = 4
 
 
 def stall(progress: Progress, level: Level, start: int, end: int) -> Harm | None:
-    periods = [each for each in progress.periods if each.start < end]
-    middle, slow = (start + end) // 2, _TIMES_SLOWER * level.longest_delay
-    sent, ended = (progress.between(name, middle, end) for name in ("sent", "ended"))
-    piling_up = sent - ended > max(_LEAST_PACKETS, (_PILING_UP + level.backlog_share) * sent)
     # A source's own burst piles up too, but its packets are no slower than they were before.
-    if piling_up and (not periods[-1].delivered or periods[-1].longest_delay > slow):
+    slow = _TIMES_SLOWER * level.longest_delay
+    last = next((each for each in reversed(progress.periods) if each.start < end), None)
+    if (
+        last
+        and (not last.delivered or last.longest_delay > slow)
+        and _keeps_growing(progress, level, start, end)
+    ):
         return Harm(0, start, end, Course.GOING_ON)
     resumed = [
         after.first_delivery
@@ -29,3 +30,13 @@ def stall(progress: Progress, level: Level, start: int, end: int) -> Harm | None
     if not resumed:
         return None
     return Harm(0, start, resumed[-1], Course.OVER if resumed[-1] < end else Course.GOING_ON)
+
+
+def _keeps_growing(progress: Progress, level: Level, start: int, end: int) -> bool:
+    """Whether a good part of the backlog came in the second half of the time, and faster than it did before."""
+
+    def growth(since: int) -> float:
+        sent = progress.between("sent", since, end)
+        return sent - progress.between("ended", since, end) - min(1.5 * level.backlog_share, 1) * sent
+
+    return growth((start + end) // 2) > max(_LEAST_PACKETS, growth(start) / 4)

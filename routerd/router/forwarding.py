@@ -150,6 +150,14 @@ class Router:
         except (Exception, SystemExit) as error:
             raise RouterFailure(self.id) from error
 
+    def audit(self) -> None:
+        """A scheduler that sends a frame twice must not pass for a network that delivers more."""
+        try:
+            for port in self.ports.values():
+                port._audit()
+        except (Exception, SystemExit) as error:
+            raise RouterFailure(self.id) from error
+
     def crash(self) -> None:
         self.timers.cancel()
         for packet in self.packets():

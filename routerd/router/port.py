@@ -96,6 +96,10 @@ class Port:
         if self._observer and refused is not frame:
             self._observer.queued(self._clock.now, self._timers.router, self._addressee(frame), frame)
         if refused is None:
+            if self._queued >= self._capacity:
+                raise ValueError(
+                    f"the scheduler's push() took more than the {self._capacity} frames of `queue`"
+                )
             self._queued += 1
             self._wake_when_idle()
         else:
@@ -119,6 +123,10 @@ class Port:
 
     def _waiting(self) -> Iterator[Frame]:
         return iter(self._scheduler)
+
+    def _audit(self) -> None:
+        if not self._queued and next(iter(self._scheduler), None) is not None:
+            raise ValueError("the scheduler still holds a frame that its pop() has given up")
 
     def _flush(self, reason: Drop) -> None:
         while (frame := self._take()) is not None:

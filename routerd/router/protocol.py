@@ -30,7 +30,7 @@ class Protocol(ABC):
 
     Options: ClassVar[type[Settings]] = Settings
     header_shape: ClassVar[Any] = Any
-    """The type of `packet.header`. Live, a packet whose header does not fit it is dropped on arrival."""
+    """The type of `packet.header`. One that does not fit it ends the run."""
     settles_within: ClassVar[float] = 3.0
     """Seconds from the last repair until all connected pairs deliver again, under the default options."""
     needs_radio: ClassVar[bool] = False

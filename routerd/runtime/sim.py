@@ -134,6 +134,7 @@ class Simulation:
     def run(self, go_on: Callable[[int], bool] = lambda now: True) -> Result:
         """Like `finish`, but a failure is in the result. `go_on` is often told the time, and may stop the run."""
         if self._result is None:
+            self.network.tally.notes_journeys = self._started or bool(self.plan.topology.events)
             with suppress(RunError), self._running():
                 self._run_out(go_on)
             self.network.report()

@@ -4,10 +4,18 @@ from collections.abc import Callable
 from math import exp, log
 from typing import NamedTuple
 
-from routerd.router.packet import Drop, Packet
+from routerd.router.packet import Packet
 
-BLAMED = "blamed"
-"""In place of a reason: the packet ran into a fault, or a fault had left it no path."""
+
+class Cause(NamedTuple):
+    reason: str
+    router: int | None = None
+    peer: int | None = None
+    """With `router`, which queue was full. A router's own queues and a radio have no peer."""
+
+
+BLAMED = Cause("blamed")
+"""The packet ran into a fault, or a fault had left it no path."""
 
 NO_FAULT = -1
 """The time of the last fault or repair, before there was one."""
@@ -32,7 +40,7 @@ class DropGroup(NamedTuple):
     destination: int
     since: int
     """The time of the fault that is blamed, or else of the last fault or repair."""
-    reason: str
+    cause: Cause
     bucket: int
     severed: bool
     """Whether the pair had no path at all."""
@@ -46,14 +54,14 @@ class DropGroup(NamedTuple):
 class DropLog:
     def __init__(self, severed_since: Callable[[int, int], int | None]) -> None:
         self._severed_since = severed_since
-        self._groups: dict[tuple[int, int, int, int, str, int, bool], list[int]] = {}
+        self._groups: dict[tuple[int, int, int, int, Cause, int, bool], list[int]] = {}
 
-    def add(self, packet: Packet, reason: Drop, now: int, changed_at: int, fault_at: int | None) -> None:
+    def add(self, packet: Packet, cause: Cause, now: int, changed_at: int, fault_at: int | None) -> None:
         severed_at = self._severed_since(packet._source, packet._destination)
         if severed_at == NO_FAULT:
             return  # the file gives it no path, so no event can be to blame
         causes = [time for time in (fault_at, severed_at) if time is not None]
-        since, why = (min(causes), BLAMED) if causes else (changed_at, reason.value)
+        since, why = (min(causes), BLAMED) if causes else (changed_at, cause)
         bucket = age_bucket(now - since)
         key = packet._flow, packet._source, packet._destination, since, why, bucket, severed_at is not None
         group = self._groups.setdefault(key, [0, now, now, 0])

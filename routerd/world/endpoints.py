@@ -20,8 +20,10 @@ class Sink:
     def receive(self, packet: Packet) -> None:
         self.tally.delivered(packet)
 
-    def dropped(self, router: int, packet: Packet, reason: Drop, fault_at: int | None) -> None:
-        self.tally.dropped(router, packet, reason, fault_at)
+    def dropped(
+        self, router: int, packet: Packet, reason: Drop, fault_at: int | None, peer: int | None
+    ) -> None:
+        self.tally.dropped(router, packet, reason, fault_at, peer)
 
     def waiting(self) -> list[Packet]:
         """Packets that have arrived, and are not delivered yet."""
@@ -50,11 +52,14 @@ class Endpoints:
             self._observer.delivered(self._clock.now, packet._destination, packet)
         (self._by_flow.get(packet._flow) or self._find(packet)).receive(packet)
 
-    def dropped(self, router: int, frame: Frame, reason: Drop, fault_at: int | None = None) -> None:
+    def dropped(
+        self, router: int, frame: Frame, reason: Drop, fault_at: int | None = None, peer: int | None = None
+    ) -> None:
+        """`peer` tells which link's queue dropped it, if one did."""
         if self._observer:
             self._observer.dropped(self._clock.now, router, frame, reason)
         if isinstance(frame, Packet):
-            self._find(frame).dropped(router, frame, reason, fault_at)
+            self._find(frame).dropped(router, frame, reason, fault_at, peer)
         else:
             self._tally.dropped_message()
 

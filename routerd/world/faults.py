@@ -6,7 +6,7 @@ therefore end in any order without undoing each other.
 """
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from random import Random
@@ -37,6 +37,8 @@ class Occurrence:
     lifted_at: int | None = None
     """When nothing was left of it, by its own repair or by a later event."""
     layers: int = 0
+    keys: Sequence[Key] = ()
+    """What it set or undid."""
 
 
 class Faults:
@@ -145,8 +147,8 @@ class Faults:
     def _occur(self, event: Event, time: int, until: int | None) -> None:
         self._before_change(time)
         values = self._values(event)
-        occurrence = Occurrence(time, event.describe(), until, layers=len(values))
-        changed = list(self._layers if event.heal else values)
+        changed = [key for key, layers in self._layers.items() if layers] if event.heal else list(values)
+        occurrence = Occurrence(time, event.describe(), until, layers=len(values), keys=changed)
         if event.heal:
             self._heals += 1
         for key in changed:

@@ -168,6 +168,8 @@ class Network:
         def report_on_time(time: int) -> None:
             clock.at(time + report_period, report_on_time, time + report_period)
             self.report()
+            for router in self.routers.values():
+                router.audit()
 
         first = (clock.now // report_period + 1) * report_period
         clock.at(first, report_on_time, first)
@@ -204,6 +206,7 @@ class Network:
         for peer in sorted(plan.graph[id]):
             link, wire, counts = self._links[id, peer], self.wires[id, peer], self._port_counts[id, peer]
             rate = self.faults.value(("rate", id, peer), link.rate)
+            drop = partial(self.endpoints.dropped, id, peer=peer)
             ports[peer] = Port(peer, rate, link.cost, link.queue, timers, counts, wire.carry, drop)
         self.routers[id] = Router(id, setup, ports, timers, self.endpoints)
         self.routers[id].intercept = self._intercepts.get(id)

@@ -41,6 +41,8 @@ class Probes(Sink):
         else:
             self._on_end(number, packet, None)
 
-    def dropped(self, router: int, packet: Packet, reason: Drop, fault_at: int | None) -> None:
+    def dropped(
+        self, router: int, packet: Packet, reason: Drop, fault_at: int | None, peer: int | None
+    ) -> None:
         assert packet._probe
         self._on_end(packet._probe[0], packet, reason)

@@ -4,7 +4,7 @@ from dataclasses import astuple, dataclass, field
 from typing import Any, NamedTuple
 
 from routerd.router.port_counts import PortCounts
-from routerd.world.drop_log import DropGroup
+from routerd.world.drop_log import Cause, DropGroup
 
 
 @dataclass(slots=True)
@@ -27,6 +27,15 @@ class Counts:
     first_delivery: int = 0
     newest_from: dict[int, int] = field(default_factory=dict)
     """For each source, when the youngest of its delivered packets was sent."""
+
+
+class Journey(NamedTuple):
+    """The way that some packets had come when they ended, with the link at whose queue they did, if any."""
+
+    flow: int
+    destination: int
+    routers: tuple[int, ...]
+    number: int
 
 
 class Rejection(NamedTuple):
@@ -52,6 +61,7 @@ class Report(NamedTuple):
     ports: list[tuple[int, int, PortCounts]]
     """Router, peer and counts."""
     drops: list[DropGroup]
+    journeys: list[Journey]
     rejections: list[Rejection]
     dropped_messages: int
     rejected: dict[int, int]
@@ -69,14 +79,15 @@ def report_to_plain(report: Report) -> Any:
 
 
 def report_from_plain(fields: Any) -> Report:
-    start, end, changed_at, cells, ports, drops, rejections, *rest = fields
+    start, end, changed_at, cells, ports, drops, journeys, rejections, *rest = fields
     return Report(
         start,
         end,
         changed_at,
         [(router, flow, measured, Counts(*counts)) for router, flow, measured, counts in cells],
         [(router, peer, PortCounts(*counts)) for router, peer, counts in ports],
-        list(map(DropGroup._make, drops)),
+        [group._replace(cause=Cause(*group.cause)) for group in map(DropGroup._make, drops)],
+        list(map(Journey._make, journeys)),
         list(map(Rejection._make, rejections)),
         *rest,
     )

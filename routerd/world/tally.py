@@ -8,13 +8,15 @@ from routerd.event_queue import EventQueue
 from routerd.router.messages import BadMessage
 from routerd.router.packet import Drop, Packet
 from routerd.router.port_counts import PortCounts
-from routerd.world.drop_log import NO_FAULT, DropLog
-from routerd.world.report import Counts, Rejection, Report
+from routerd.world.drop_log import NO_FAULT, Cause, DropLog
+from routerd.world.report import Counts, Journey, Rejection, Report
 
 BUCKETS_PER_E = 200
 """Delays are kept in buckets that are 0.5% wide."""
 
 _EMPTIED = Drop.LINK_DOWN, Drop.ROUTER_DOWN
+_CUT_SHORT = (*_EMPTIED, Drop.NO_ROUTE)
+"""Such a packet tells nothing of the way that its pair takes."""
 
 
 class Tally:
@@ -24,6 +26,9 @@ class Tally:
         self._real_time = real_time
         self.changed_at = NO_FAULT
         self.start = clock.now
+        self.notes_journeys = True
+        """They serve only to judge faults, so a run that can have none does without."""
+        self._journeys: dict[tuple[int, ...], int] = {}
         self._clock = clock
         self._warmup = warmup
         self._cells: dict[tuple[int, int, bool], Counts] = {}
@@ -39,6 +44,8 @@ class Tally:
 
     def delivered(self, packet: Packet) -> None:
         cell, born, now = self._finish(packet._destination, packet), packet._born, self._clock.now
+        if self.notes_journeys:
+            self._note_journey(packet)
         if not cell.delivered:
             cell.first_delivery = now
         cell.delivered += 1
@@ -63,12 +70,17 @@ class Tally:
         else:
             self._newest[pair] = cell.newest_from[packet._source] = born
 
-    def dropped(self, router: int, packet: Packet, reason: Drop, fault_at: int | None = None) -> None:
+    def dropped(
+        self, router: int, packet: Packet, reason: Drop, fault_at: int | None, peer: int | None
+    ) -> None:
         cell = self._finish(router, packet)
+        if self.notes_journeys and reason not in _CUT_SHORT:
+            self._note_journey(packet, *(() if peer is None else (peer,)))
         cell.dropped[reason] = cell.dropped.get(reason, 0) + 1
         if reason in _EMPTIED and fault_at is None and self._clock.now - self.changed_at <= 1:
             fault_at = self.changed_at  # a crash or a loss of carrier empties queues
-        self._drop_log.add(packet, reason, self._clock.now, self.changed_at, fault_at)
+        cause = Cause(reason.value, router, peer) if reason == Drop.QUEUE else Cause(reason.value)
+        self._drop_log.add(packet, cause, self._clock.now, self.changed_at, fault_at)
 
     def dropped_message(self) -> None:
         self._dropped_messages += 1
@@ -95,6 +107,7 @@ class Tally:
             cells=[(*key, counts) for key, counts in self._cells.items()],
             ports=ports,
             drops=self._drop_log.take(),
+            journeys=[Journey(key[0], key[1], key[2:], number) for key, number in self._journeys.items()],
             rejections=list(self._rejections.values()),
             dropped_messages=self._dropped_messages,
             rejected=self._rejected,
@@ -102,7 +115,12 @@ class Tally:
         )
         self.start, self._dropped_messages = self._clock.now, 0
         self._cells, self._rejections, self._rejected, self._refused = {}, {}, {}, Counter()
+        self._journeys = {}
         return report
+
+    def _note_journey(self, packet: Packet, *bound_for: int) -> None:
+        key = packet._flow, packet._destination, *packet._trail, *bound_for
+        self._journeys[key] = self._journeys.get(key, 0) + 1
 
     def _cell(self, router: int, packet: Packet) -> Counts:
         key = router, packet._flow, packet._born >= self._warmup
