@@ -175,9 +175,7 @@ def _on_scaling(scale: float, slowest: float, fastest: float) -> list[str]:
         ]
     if scale * slowest < traffic.SLOWEST_RATE:
         rate = written({"rate": scale * slowest})["rate"]
-        notes.append(
-            f"The slowest link has only {rate}. Protocols may need a longer `hello` and `dead` there."
-        )
+        notes.append(f"The slowest link has only {rate}. Protocols take longer to notice a fault there.")
     return notes
 
 

@@ -15,7 +15,7 @@ LOAD = 0.3
 HOPS_A_SECOND = 15_000
 """Of virtual time. A 60 s run is then under a million hops, which the slower protocols do in a minute."""
 SLOWEST_RATE = 64e3
-"""Far below this, one data packet holds a hello back for long enough to take the link down."""
+"""Below this, timers are stretched, and a network is slow to converge and to notice faults."""
 MOST_UNIFORM_ROUTERS = 1000
 _CHOSEN_ROUTERS = 200
 
