@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import fmean
 
 from routerd.observe.result import Result
-from routerd.runtime.sim import Simulation
+from routerd.sim.simulation import Simulation
 from routerd.topology.scenario import Scenario
 from routerd.topology.write import to_yaml
 
@@ -38,7 +38,7 @@ LAYOUTS = {
         [(0, 1), (2, 3), (4, 5)],
     ),
 }
-DIRECT = f"{PEERS.parents[1] / 'tests' / 'radio_plug_in.py'}:Direct"
+DIRECT = f"{PEERS.parents[1] / 'tests/support' / 'radio_plug_in.py'}:Direct"
 
 
 def on_trace(trace: str, protocol: object, flows: int) -> Scenario:
@@ -91,7 +91,7 @@ def channel(folder: Path) -> None:
         }
         simulation = Simulation(Scenario.of(topology).plan())
         ours = simulation.run()
-        total = fmean(simulation.ledger.timeline.row(second)["delivered"] for second in range(2, 22))
+        total = fmean(simulation.totals.timeline.row(second)["delivered"] for second in range(2, 22))
         arguments = [*(f"{x},{y}" for x, y in places), *(f"{a}:{b}" for a, b in flows)]
         theirs = [float(word) for word in subprocess.check_output([program, *arguments]).split()]
         least = min(flow.packets.delivered for flow in ours.flows.values()) / 20

@@ -21,16 +21,16 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from routerd.experiments.notebook import Compared, build, compare, load, simulate
+    from routerd.experiments.python_api import Compared, build, compare, load, simulate
     from routerd.observe.result import Result
     from routerd.router.observer import Observer
-    from routerd.runtime.sim import Decision, Simulation
+    from routerd.sim.simulation import Decision, Simulation
     from routerd.topology.scenario import Scenario
 else:
-    _ELSEWHERE = {"Decision": "routerd.runtime.sim", "Observer": "routerd.router.observer"}
+    _ELSEWHERE = {"Decision": "routerd.sim.simulation", "Observer": "routerd.router.observer"}
 
     def __getattr__(name: str) -> object:
         # Every worker imports this package, and none of them needs matplotlib.
         if name not in __all__:
             raise AttributeError(f"module 'routerd' has no attribute {name!r}")
-        return getattr(import_module(_ELSEWHERE.get(name, "routerd.experiments.notebook")), name)
+        return getattr(import_module(_ELSEWHERE.get(name, "routerd.experiments.python_api")), name)

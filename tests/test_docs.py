@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from routerd import InputError
-from tests.live import VALID_OR_BUSY
-from tests.virtual import run
+from tests.support.shell import VALID_OR_BUSY
+from tests.support.virtual import run
 
 TOP = Path(__file__).parents[1]
 

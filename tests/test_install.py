@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.live import VALID_OR_BUSY
+from tests.support.shell import VALID_OR_BUSY
 
 TOP = Path(__file__).parents[1]
 

@@ -51,7 +51,7 @@ def compare(
     from routerd.experiments.output import write_all
     from routerd.experiments.pool import run_here
     from routerd.experiments.tables import Tables
-    from routerd.runtime.launchers.ray_session import require_ray
+    from routerd.live.launchers.ray_session import require_ray
     from routerd.topology.scenario import Scenario
 
     scenario = Scenario.read(file).overridden(

@@ -3,9 +3,9 @@
 import sys
 from contextlib import suppress
 
-from routerd.runtime.commands import Document
-from routerd.runtime.live import Watcher
-from routerd.runtime.supervisor import Supervisor
+from routerd.live.control.commands import Document
+from routerd.live.run import Watcher
+from routerd.live.supervisor.supervisor import Supervisor
 from routerd.units import SECOND
 
 _ROW = "{:>7} {:>9} {:>10} {:>8} {:>11} {:>10} {:>8} {:>8}"
@@ -29,12 +29,12 @@ class LiveTable(Watcher):
         )
 
     def tick(self, supervisor: Supervisor) -> None:
-        ledger = supervisor.ledger
-        known = min(supervisor.fleet.reported_until, ledger.end or 2**63) // SECOND
-        while self._second < min(known, len(ledger.timeline)):
+        totals = supervisor.totals
+        known = min(supervisor.pool.reported_until, totals.end or 2**63) // SECOND
+        while self._second < min(known, len(totals.timeline)):
             if self._second % _ROWS_UNDER_A_HEADING == 0:
                 _say(f"\n{_HEADING}")
-            for each in ledger.occurrences[self._told :]:
+            for each in totals.occurrences[self._told :]:
                 if each.at < (self._second + 1) * SECOND:
                     lasts = f" for {(each.until - each.at) / SECOND:.3g} s" if each.until else ""
                     _say(f"        at {each.at / SECOND:g} s: {each.what}{lasts}")
@@ -43,7 +43,7 @@ class LiveTable(Watcher):
             self._second += 1
 
     def _row(self, supervisor: Supervisor) -> str:
-        plan, row, faults = supervisor.plan, supervisor.ledger.timeline.row(self._second), supervisor.faults
+        plan, row, faults = supervisor.plan, supervisor.totals.timeline.row(self._second), supervisor.faults
         delays = (row["mean_delay_ms"], row["max_delay_ms"])
         return _ROW.format(
             f"{self._second + 1} s",

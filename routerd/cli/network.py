@@ -24,9 +24,9 @@ Carrier = Annotated[bool, Option("--carrier", help="Tell the link's ends at once
 
 
 def _ask(name: str | None, command: str, **arguments: object) -> Any:
-    from routerd.runtime import client, rendezvous
+    from routerd.live.control import client, discovery
 
-    return client.ask(rendezvous.find(name), command, **arguments)
+    return client.ask(discovery.find(name), command, **arguments)
 
 
 @commands.command()
@@ -136,10 +136,10 @@ def exec_(
     name: Network = None,
 ) -> None:
     """Run a program on a host behind a router. Needs Linux and root."""
-    from routerd.runtime import rendezvous
-    from routerd.runtime.hosts.enter import run_on_host
+    from routerd.live.control import discovery
+    from routerd.live.hosts.enter import run_on_host
 
-    run_on_host(rendezvous.find(name), router, command)
+    run_on_host(discovery.find(name), router, command)
 
 
 @faults.command("link")

@@ -49,9 +49,9 @@ def up(
     """Start a network whose routers exchange real UDP datagrams."""
     from routerd.cli import show
     from routerd.cli.live_table import LiveTable
-    from routerd.runtime.detach import run_detached
-    from routerd.runtime.effort import live_warnings
-    from routerd.runtime.live import Launch, run_live
+    from routerd.live.detach import run_detached
+    from routerd.live.run import Launch, run_live
+    from routerd.sim.workload import live_warnings
     from routerd.topology.describe import notes
     from routerd.topology.fields import checked_name
 
@@ -89,9 +89,9 @@ def sim(
     from routerd.cli import show
     from routerd.cli.progress import counting
     from routerd.observe.save import saving
-    from routerd.runtime.effort import sim_warnings
-    from routerd.runtime.signals import stoppable
-    from routerd.runtime.sim import Simulation
+    from routerd.sim.signals import stoppable
+    from routerd.sim.simulation import Simulation
+    from routerd.sim.workload import sim_warnings
     from routerd.topology.describe import notes
     from routerd.topology.scenario import DEFAULT_DURATION
 
@@ -105,11 +105,11 @@ def sim(
             def go_on(now: int) -> bool:
                 advance(now / 1e9, plan.topology.duration or 0)
                 if saved:
-                    saved.extend(simulation.ledger.timeline, now)
+                    saved.extend(simulation.totals.timeline, now)
                 return not stop_asked()
 
             result = simulation.run(go_on)
             if saved:
-                saved.finish(result, simulation.ledger.timeline)
+                saved.finish(result, simulation.totals.timeline)
     show.result(result, json, saved.folder if saved else None)
     raise Exit(result.exit_status)

@@ -12,12 +12,12 @@ from typing import Any
 from routerd.errors import InputError
 from routerd.experiments.inputs import state_of
 from routerd.experiments.job import Outcome
-from routerd.experiments.kept import KeptRuns
-from routerd.experiments.pool import Brief, Runner
+from routerd.experiments.pool import PortablePlan, Runner
+from routerd.experiments.run_cache import RunCache
 from routerd.observe.result import Result
-from routerd.runtime.effort import sim_warnings
+from routerd.sim.workload import sim_warnings
 from routerd.topology.describe import notes
-from routerd.topology.effect import essence, listed, other_schedulers, overruled_by, why_no_effect
+from routerd.topology.effect import fingerprint, listed, other_schedulers, overruled_by, why_no_effect
 from routerd.topology.overrides import Override
 from routerd.topology.plan import Plan
 from routerd.topology.scenario import Scenario
@@ -97,22 +97,24 @@ class Comparison:
 
     def run(self, runner: Runner, folder: Path | None, on_progress: Callable[[int, int], None]) -> int:
         """A finished run is kept in `folder` until any of its inputs changes. Returns how many were there."""
-        kept = KeptRuns(folder / "runs") if folder else None
+        kept = RunCache(folder / "runs") if folder else None
         total = len(self.cells) * len(self.seeds)
-        waiting: list[tuple[Cell, int, Brief]] = []
+        waiting: list[tuple[Cell, int, PortablePlan]] = []
         for cell in self.cells:
             choices = cell.plan.topology.choices()
-            brief: Brief = cell.plan.brief() | {"foreign": not all(choice.built_in for choice in choices)}
+            portable: PortablePlan = cell.plan.portable() | {
+                "foreign": not all(choice.built_in for choice in choices)
+            }
             for seed in self.seeds:
-                seeded = brief | {"topology": brief["topology"] | {"seed": seed}}
+                seeded = portable | {"topology": portable["topology"] | {"seed": seed}}
                 cell.outcomes[seed] = (kept and kept.find(seeded)) or Outcome()
                 if cell.outcomes[seed].result is None:
                     waiting.append((cell, seed, seeded))
         reused = total - len(waiting)
         on_progress(reused, total)
-        with closing(runner([brief for _, _, brief in waiting])) as finished:
+        with closing(runner([portable for _, _, portable in waiting])) as finished:
             for done, (index, outcome) in enumerate(finished, reused + 1):
-                cell, seed, brief = waiting[index]
+                cell, seed, portable = waiting[index]
                 cell.outcomes[seed] = outcome = Outcome(
                     result=outcome.result,
                     error=outcome.error and self.names.within(outcome.error),
@@ -120,7 +122,7 @@ class Comparison:
                     inputs=outcome.inputs,
                 )
                 if kept:
-                    kept.keep(brief, outcome)
+                    kept.keep(portable, outcome)
                 on_progress(done, total)
         self._note_changed_files()
         return reused
@@ -216,7 +218,7 @@ def _check_schedulers(variants: list[_Variant]) -> None:
 def _check_all_differ(variants: list[_Variant]) -> None:
     seen: dict[bytes, _Variant] = {}
     for each in variants:
-        if (twin := seen.setdefault(essence(each.plan), each)) is each:
+        if (twin := seen.setdefault(fingerprint(each.plan), each)) is each:
             continue
         for key, value in each.setting.items():
             if value != twin.setting[key]:
@@ -236,7 +238,7 @@ def _check_takes_hold(scenario: Scenario, variant: _Variant, key: str) -> None:
     without = None
     with suppress(InputError):  # the file may be incomplete without it
         without = _changed(scenario, variant.contender, others).plan()
-    if not without or essence(without) != essence(variant.plan):
+    if not without or fingerprint(without) != fingerprint(variant.plan):
         return
     is_default = key.startswith(("defaults.", "scheduler."))
     if is_default and without.topology.written() != variant.plan.topology.written():

@@ -1,4 +1,4 @@
-"""What a run read from outside its brief, so that it is used again only while all that is unchanged."""
+"""What a run read from outside its plan, so that it is used again only while all that is unchanged."""
 
 import importlib
 import os
@@ -12,7 +12,7 @@ from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any, Literal
 
-from routerd.runtime.launchers import ONE_THREAD
+from routerd.live.launchers import ONE_THREAD
 
 Kind = Literal["content", "listing", "status", "link", "variable"]
 Input = tuple[Kind, str]

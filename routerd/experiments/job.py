@@ -12,8 +12,8 @@ from pydantic import BaseModel
 
 from routerd.experiments.inputs import Kind, Watch
 from routerd.observe.result import Result
-from routerd.observe.totals import summed
-from routerd.runtime.sim import Simulation
+from routerd.observe.sums import summed
+from routerd.sim.simulation import Simulation
 from routerd.topology.describe import notes
 from routerd.topology.plan import Plan
 
@@ -53,14 +53,14 @@ class _Warnings(logging.Handler):
             self.texts[told if len(self.texts) < _MOST_WARNINGS else "Further warnings are left out."] = None
 
 
-def run_job(brief: dict[str, Any]) -> Outcome:
+def run_job(portable: dict[str, Any]) -> Outcome:
     parent, warned = os.getppid(), _Warnings()
-    watch = Watch() if brief.get("foreign") else None
-    simulation = Simulation(Plan.from_brief(brief))
+    watch = Watch() if portable.get("foreign") else None
+    simulation = Simulation(Plan.from_portable(portable))
     result = simulation.run(lambda _: os.getppid() == parent)
-    timeline = simulation.ledger.timeline
+    timeline = simulation.totals.timeline
     rows = [timeline.row(second) for second in range(len(timeline))]
-    measured = summed(counts for (_, after_warmup), counts in simulation.ledger.flows.items() if after_warmup)
+    measured = summed(counts for (_, after_warmup), counts in simulation.totals.flows.items() if after_warmup)
     delays = [(number, time / number / 1e6) for _, (number, time) in sorted(measured.delays.items())]
     return Outcome(
         result=result,

@@ -106,16 +106,16 @@ class Lab:
     def run(self, scenarios: Mapping[K, Scenario], seeds: int) -> dict[K, Runs]:
         """On all cores. Pass as many scenarios at once as you can."""
         seeds = self.seeds or seeds
-        briefs = [
-            each.changed(seed=n + 1).plan().brief() for each in scenarios.values() for n in range(seeds)
+        portables = [
+            each.changed(seed=n + 1).plan().portable() for each in scenarios.values() for n in range(seeds)
         ]
         outcomes: dict[int, Outcome] = {}
-        self.on_progress(0, len(briefs))
-        for index, outcome in run_here(briefs, self.jobs):
+        self.on_progress(0, len(portables))
+        for index, outcome in run_here(portables, self.jobs):
             if outcome.error:
                 raise RunError(outcome.error)
             outcomes[index] = outcome
-            self.on_progress(len(outcomes), len(briefs))
+            self.on_progress(len(outcomes), len(portables))
         batches = ([outcomes[seeds * number + n] for n in range(seeds)] for number in range(len(scenarios)))
         return {
             key: Runs(

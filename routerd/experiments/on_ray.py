@@ -10,17 +10,17 @@ import msgpack
 
 from routerd.errors import RunError
 from routerd.experiments.job import Outcome, run_job
-from routerd.experiments.pool import Brief
-from routerd.runtime.launchers import ONE_THREAD
-from routerd.runtime.launchers.handle import command
-from routerd.runtime.launchers.helper import taking_orders
-from routerd.runtime.launchers.ray_session import JOIN_PATIENCE, ray_session
+from routerd.experiments.pool import PortablePlan
+from routerd.live.launchers import ONE_THREAD
+from routerd.live.launchers.handle import command
+from routerd.live.launchers.helper import taking_orders
+from routerd.live.launchers.ray_session import JOIN_PATIENCE, ray_session
 
 
 def run_on_ray(
-    briefs: Sequence[Brief], address: str | None, jobs: int | None
+    portables: Sequence[PortablePlan], address: str | None, jobs: int | None
 ) -> Generator[tuple[int, Outcome], None, None]:
-    if not briefs:
+    if not portables:
         return
     pipe, environment = subprocess.PIPE, os.environ | ONE_THREAD
     with subprocess.Popen(
@@ -28,7 +28,7 @@ def run_on_ray(
     ) as helper:
         assert helper.stdin and helper.stdout
         with suppress(BrokenPipeError), os.fdopen(helper.stdin.fileno(), "wb", closefd=False) as orders:
-            orders.write(msgpack.packb({"address": address, "jobs": jobs, **_without_repeats(briefs)}))
+            orders.write(msgpack.packb({"address": address, "jobs": jobs, **_without_repeats(portables)}))
         try:
             if address and not select([helper.stdout], [], [], JOIN_PATIENCE)[0]:
                 helper.kill()
@@ -45,22 +45,22 @@ def run_on_ray(
                     yield content[0], outcome
         finally:
             helper.stdin.close()
-    if done < len(briefs):
+    if done < len(portables):
         raise RunError("Ray ended before all runs had. Run the same command again to go on.")
 
 
-def _without_repeats(briefs: Sequence[Brief]) -> dict[str, object]:
+def _without_repeats(portables: Sequence[PortablePlan]) -> dict[str, object]:
     """A model's weights are sent once, and not for each run."""
     numbers: dict[tuple[object, ...], int] = {}
-    light: list[tuple[Brief, list[int]]] = [
-        (brief | {"files": []}, [numbers.setdefault(file, len(numbers)) for file in brief["files"]])
-        for brief in briefs
+    light: list[tuple[PortablePlan, list[int]]] = [
+        (portable | {"files": []}, [numbers.setdefault(file, len(numbers)) for file in portable["files"]])
+        for portable in portables
     ]
-    return {"briefs": light, "files": list(numbers)}
+    return {"portables": light, "files": list(numbers)}
 
 
-def _task(brief: Brief, *files: object) -> str:
-    return run_job(brief | {"files": files}).model_dump_json()
+def _task(portable: PortablePlan, *files: object) -> str:
+    return run_job(portable | {"files": files}).model_dump_json()
 
 
 def main() -> None:
@@ -72,8 +72,8 @@ def main() -> None:
         task = ray.remote(max_calls=1, max_retries=1)(_task)  # a fresh process for each, as without Ray
         files = [ray.put(file) for file in settings["files"]]
         waiting = {
-            task.remote(brief, *(files[number] for number in numbers)): index
-            for index, (brief, numbers) in enumerate(settings["briefs"])
+            task.remote(portable, *(files[number] for number in numbers)): index
+            for index, (portable, numbers) in enumerate(settings["portables"])
         }
         while waiting and not select([0], [], [], 0)[0]:  # the input ends when compare does
             for finished in ray.wait(list(waiting), timeout=0.5)[0]:

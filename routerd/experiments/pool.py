@@ -10,18 +10,22 @@ from typing import Any
 import msgpack
 
 from routerd.experiments.job import Outcome
-from routerd.runtime.launchers import ONE_THREAD
+from routerd.live.launchers import ONE_THREAD
 
-Brief = dict[str, Any]
-Runner = Callable[[Sequence[Brief]], Generator[tuple[int, Outcome], None, None]]
+PortablePlan = dict[str, Any]
+Runner = Callable[[Sequence[PortablePlan]], Generator[tuple[int, Outcome], None, None]]
 """Yields each job's index and outcome, as they finish."""
 
 
-def run_here(briefs: Sequence[Brief], jobs: int | None = None) -> Generator[tuple[int, Outcome], None, None]:
+def run_here(
+    portables: Sequence[PortablePlan], jobs: int | None = None
+) -> Generator[tuple[int, Outcome], None, None]:
     running: set[subprocess.Popen[bytes]] = set()
     threads = ThreadPoolExecutor(jobs or os.cpu_count())
     try:
-        futures = {threads.submit(run_apart, brief, running): index for index, brief in enumerate(briefs)}
+        futures = {
+            threads.submit(run_apart, portable, running): index for index, portable in enumerate(portables)
+        }
         for future in as_completed(futures):
             yield futures[future], future.result()
     finally:
@@ -30,14 +34,14 @@ def run_here(briefs: Sequence[Brief], jobs: int | None = None) -> Generator[tupl
             process.kill()
 
 
-def run_apart(brief: Brief, running: set[subprocess.Popen[bytes]]) -> Outcome:
+def run_apart(portable: PortablePlan, running: set[subprocess.Popen[bytes]]) -> Outcome:
     command = [sys.executable, "-P", "-m", "routerd.experiments.job"]
     pipe = subprocess.PIPE
     with subprocess.Popen(
         command, stdin=pipe, stdout=pipe, stderr=pipe, env=os.environ | ONE_THREAD
     ) as process:
         running.add(process)
-        answer, errors = process.communicate(msgpack.packb(brief))
+        answer, errors = process.communicate(msgpack.packb(portable))
         running.discard(process)
     if process.returncode or not answer:
         said = errors.decode(errors="replace")[-2000:]

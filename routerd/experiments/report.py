@@ -6,8 +6,8 @@ from typing import Any
 
 from routerd.experiments.charts import Chart, Panel, Series
 from routerd.experiments.comparison import Cell, Comparison
+from routerd.experiments.html_page import Page, versions
 from routerd.experiments.output import chart_files, to_csv
-from routerd.experiments.page import Page, versions
 from routerd.experiments.tables import CONTROL, DELAY, DELIVERY, RECOVERY, TAIL, Figure, Tables
 from routerd.topology.write import to_yaml
 from routerd.units import BIT_RATE, PACKET_RATE, SHARE, SIZE, TIME

@@ -6,9 +6,9 @@ from pkgutil import iter_modules
 
 from routerd.errors import InputError, unknown
 from routerd.experiments import papers
+from routerd.experiments.html_page import Page, versions
 from routerd.experiments.lab import Findings, Lab
 from routerd.experiments.output import chart_files, to_csv
-from routerd.experiments.page import Page, versions
 
 
 def paper_names(chosen: str | None) -> list[str]:

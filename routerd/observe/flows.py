@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from routerd.observe.ledger import Ledger
 from routerd.observe.result import RealTraffic
+from routerd.observe.run_totals import RunTotals
 from routerd.topology.flow_table import FlowKind
 from routerd.topology.plan import Plan
-from routerd.world.ip import Refusal
+from routerd.world.hosts.ip import Refusal
 
 
 class NamedFlow(NamedTuple):
@@ -19,11 +19,11 @@ def class_of(plan: Plan, flow: int) -> int:
     return (table.host_flow(flow) if table.kind(flow) == FlowKind.HOST else plan.flows[flow]).traffic_class
 
 
-def all_flows(ledger: Ledger) -> dict[int, NamedFlow]:
-    plan = ledger.plan
+def all_flows(totals: RunTotals) -> dict[int, NamedFlow]:
+    plan = totals.plan
     flows = {number: NamedFlow(flow.name, flow.traffic_class) for number, flow in enumerate(plan.flows)}
     taken = {flow.name for flow in plan.flows}
-    for number in ledger.real_flows():
+    for number in totals.real_flows():
         real = plan.flow_table.host_flow(number)
         name = plan.flow_table.name(real)
         while name in taken:
@@ -33,11 +33,11 @@ def all_flows(ledger: Ledger) -> dict[int, NamedFlow]:
     return flows
 
 
-def real_traffic(ledger: Ledger, flows: dict[int, NamedFlow]) -> RealTraffic | None:
-    names = [flows[number].name for number in ledger.real_flows()]
-    if not names and not ledger.refused:
+def real_traffic(totals: RunTotals, flows: dict[int, NamedFlow]) -> RealTraffic | None:
+    names = [flows[number].name for number in totals.real_flows()]
+    if not names and not totals.refused:
         return None
     refused = {reason.value: 0 for reason in Refusal}
-    for (_, reason), number in ledger.refused.items():
+    for (_, reason), number in totals.refused.items():
         refused[reason] += number
-    return RealTraffic(flows=names, in_order=ledger.plan.topology.hosts.in_order, refused=refused)
+    return RealTraffic(flows=names, in_order=totals.plan.topology.hosts.in_order, refused=refused)

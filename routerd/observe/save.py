@@ -85,7 +85,7 @@ class SavedRun:
 @contextmanager
 def saving(plan: Plan, out: Path | None) -> Iterator[SavedRun]:
     """Made before the run, so that a folder which cannot be written costs no experiment."""
-    plan.brief()  # refuses what could not be saved
+    plan.portable()  # refuses what could not be saved
     with ExitStack() as held:
         try:
             folder = (out or _new_folder(plan.topology.name)).absolute()

@@ -1,16 +1,16 @@
-"""From the ledger to the result."""
+"""From the totals to the result."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable
 from importlib.metadata import version
 from typing import Literal
 
+from routerd.observe.damage.recovery import event_results
 from routerd.observe.expect import events_left_out, judge
 from routerd.observe.flows import all_flows, real_traffic
-from routerd.observe.ledger import Ledger
-from routerd.observe.recovery import event_results
 from routerd.observe.result import ClassResult, Control, Delays, FlowResult, Host, Packets, Result
-from routerd.observe.totals import delay_quantile, summed, total_delay
+from routerd.observe.run_totals import RunTotals
+from routerd.observe.sums import delay_quantile, summed, total_delay
 from routerd.router.packet import Drop
 from routerd.units import SECOND
 from routerd.world.report import Counts
@@ -22,10 +22,12 @@ _MANY_OF_ALL, _MANY_OF_A_FLOW = 0.001, 0.01
 class Summary:
     """The figures of a run whose sources stopped at `end`, or that has come that far and is `running`."""
 
-    def __init__(self, ledger: Ledger, mode: Literal["sim", "live"], end: int, running: bool = False) -> None:
-        self.ledger = ledger
-        self.plan = ledger.plan
-        self.flows = all_flows(ledger)
+    def __init__(
+        self, totals: RunTotals, mode: Literal["sim", "live"], end: int, running: bool = False
+    ) -> None:
+        self.totals = totals
+        self.plan = totals.plan
+        self.flows = all_flows(totals)
         self.mode = mode
         self.end = end
         self.running = running
@@ -33,10 +35,10 @@ class Summary:
         self.phases = (True,) if self.warmup else (False, True)
 
     def counts(self, flows: Collection[int]) -> Counts:
-        return summed(self.ledger.flows[flow, phase] for flow in flows for phase in self.phases)
+        return summed(self.totals.flows[flow, phase] for flow in flows for phase in self.phases)
 
     def result(self, host: Host, problems: list[str], failure: str | None = None) -> Result:
-        topology, ledger = self.plan.topology, self.ledger
+        topology, totals = self.plan.topology, self.totals
         whole = self.figures(self.flows)
         flows = {flow.name: self.figures([number]) for number, flow in self.flows.items()}
         cut_off = not self.running and _delays_are_cut_off(whole, flows.values())
@@ -64,9 +66,9 @@ class Summary:
             delay_ms=whole.delay_ms,
             control=self._control(),
             flows=flows,
-            real_traffic=real_traffic(self.ledger, self.flows),
+            real_traffic=real_traffic(self.totals, self.flows),
             classes=self._classes(),
-            events=event_results(self.plan, ledger.history, ledger.occurrences, self.end, self.running),
+            events=event_results(self.plan, totals.history, totals.occurrences, self.end, self.running),
             failure=failure,
             host=host,
         )
@@ -76,7 +78,7 @@ class Summary:
     def figures(self, flows: Collection[int]) -> FlowResult:
         counts = self.counts(flows)
         remainder = counts.sent - counts.delivered - sum(counts.dropped.values())
-        found = sum(self.ledger.in_flight[flow, phase] for flow in flows for phase in self.phases)
+        found = sum(self.totals.in_flight[flow, phase] for flow in flows for phase in self.phases)
         in_flight = max(remainder, 0) if self.running else found
         packets = Packets(
             sent=counts.sent,
@@ -104,7 +106,7 @@ class Summary:
         return classes
 
     def _control(self) -> Control:
-        totals = [self.ledger.control[phase] for phase in self.phases]
+        totals = [self.totals.control[phase] for phase in self.phases]
         kinds = sum((Counter(each.ports.messages) for each in totals), Counter[str]())
         size = sum(each.ports.control_bytes for each in totals)
         capacity = self.plan.capacity * (self.end - self.warmup) / SECOND
@@ -130,9 +132,9 @@ class Summary:
             )
         if self.flows and not packets.sent and not self.running:
             notes.append("No packet was sent after the warm-up. Check start, stop, rate and warmup.")
-        if self.ledger.real_flows() and not self.running:
+        if self.totals.real_flows() and not self.running:
             notes.append("These figures include real traffic, which the saved topology does not replay.")
-        for each in self.ledger.rejections.values():
+        for each in self.totals.rejections.values():
             sender, router = self.plan.names[each.neighbour], self.plan.names[each.router]
             notes.append(
                 f"Messages of the kind {each.kind} were rejected, {each.number:,} in the whole run. The first went "

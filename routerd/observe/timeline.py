@@ -4,7 +4,7 @@ import csv
 import io
 from array import array
 
-from routerd.observe.totals import total_delay
+from routerd.observe.sums import total_delay
 from routerd.router.packet import Drop
 from routerd.units import SECOND
 from routerd.world.report import Report

@@ -23,7 +23,7 @@ _LEFT_OUT = (
 )
 
 
-def essence(plan: Plan) -> bytes:
+def fingerprint(plan: Plan) -> bytes:
     """Equal for two plans that run alike, however they were written."""
     topology, end = plan.topology, plan.topology.duration or float("inf")
     written = topology.written(lambda file: str(file.path))

@@ -146,7 +146,7 @@ class Plan:
         self.topology.written(lambda file: found.setdefault(file.written, file).written)
         return list(found.values())
 
-    def brief(self) -> dict[str, Any]:
+    def portable(self) -> dict[str, Any]:
         """Plain data from which another process, on any machine, makes the same plan."""
         for name in (choice.name for choice in self.topology.choices() if choice.in_memory):
             raise InputError(f"to be compared or saved, {name} must be in a file. Pass 'mine.py:{name}'.")
@@ -159,12 +159,14 @@ class Plan:
         }
 
     @classmethod
-    def from_brief(cls, brief: Mapping[str, Any]) -> "Plan":
-        files = {name: File(name, Path(os.fsdecode(path)), content) for name, path, content in brief["files"]}
+    def from_portable(cls, portable: Mapping[str, Any]) -> "Plan":
+        files = {
+            name: File(name, Path(os.fsdecode(path)), content) for name, path, content in portable["files"]
+        }
         origin = Origin(Path(), files)
-        for folder, sources in brief["code"]:
+        for folder, sources in portable["code"]:
             origin.code_in(Path(os.fsdecode(folder))).sources.update(sources)
-        return cls(Topology.model_validate(brief["topology"], context=origin), brief["rates"])
+        return cls(Topology.model_validate(portable["topology"], context=origin), portable["rates"])
 
     def _router(self, name: str, router: Router) -> RouterPlan:
         defaults = self.topology.defaults.router

@@ -18,13 +18,13 @@ from routerd.streams import stream
 from routerd.topology.flow_table import FlowKind
 from routerd.topology.plan import LinkPlan, Plan
 from routerd.units import SECOND, nanoseconds
-from routerd.world.air import Air
 from routerd.world.drop_log import NO_FAULT, DropLog
 from routerd.world.endpoints import Endpoints
 from routerd.world.faults import Faults, Key, Occurrence
+from routerd.world.radio.air import Air
 from routerd.world.report import Report
 from routerd.world.tally import Tally
-from routerd.world.traffic import Source
+from routerd.world.traffic.sources import Source
 from routerd.world.wire import Transport, Wire
 
 _NEVER = 1e-15  # packets a second; lower rates would overflow the clock

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 import psutil
 
-from tests.live import eventually
+from tests.support.shell import eventually
 from tests.watch.tools import PATH, PROJECT, program, request
 
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.live import Shell, alive, eventually
+from tests.support.shell import Shell, alive, eventually
 from tests.watch.tools import PROJECT, request
 
 PAIR = {"routers": ["a", "b"], "links": [["a", "b"]]}

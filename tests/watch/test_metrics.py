@@ -4,21 +4,21 @@ import networkx as nx
 import pytest
 
 from routerd.event_queue import EventQueue
-from routerd.observe.ledger import Ledger
-from routerd.observe.metrics import Metrics
+from routerd.observe.run_totals import RunTotals
 from routerd.router.instruments import Reading
 from routerd.router.port_counts import PortCounts
 from routerd.units import SECOND
+from routerd.watch.prometheus.metrics import Metrics
 from routerd.world.faults import Faults
 from routerd.world.network import Network
 from routerd.world.report import Report
-from tests.virtual import links_of, plan
+from tests.support.virtual import links_of, plan
 
 
 class Metered:
     def __init__(self, **topology):
         self.plan, self.clock = plan(**topology), EventQueue()
-        self.metrics = Metrics("net", Ledger(self.plan), Faults(self.plan, self.clock))
+        self.metrics = Metrics("net", RunTotals(self.plan), Faults(self.plan, self.clock))
         self.network = Network(self.plan, self.clock, range(len(self.plan.names)), self.metrics.add)
         self.network.start()
 

@@ -12,8 +12,8 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.hosts.rights import require
-from tests.live import eventually
+from tests.live.hosts.rights import require
+from tests.support.shell import eventually
 from tests.watch.tools import program
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.live import eventually
+from tests.support.shell import eventually
 from tests.watch.prometheus import filled_in, running_prometheus
 from tests.watch.tools import program, request, saved_dashboards
 

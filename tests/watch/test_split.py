@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from routerd.observe.split import follow
+from routerd.watch.split import follow
 
 
 def way(share, *hops):

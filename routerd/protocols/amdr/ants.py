@@ -7,8 +7,8 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from routerd.api import BadMessage, Context, Microseconds, RouterId, microseconds
+from routerd.protocols.amdr.neighbourhood import Neighbourhood
 from routerd.protocols.amdr.options import AmdrOptions
-from routerd.protocols.amdr.vicinity import Vicinity
 from routerd.protocols.parts.recent import FloodNumber, Recent
 
 _ROUND_MEMORY = 10.0
@@ -46,13 +46,13 @@ class Ants:
         self,
         router: Context,
         options: AmdrOptions,
-        vicinity: Vicinity,
+        neighbourhood: Neighbourhood,
         on_way: Callable[[int, int, float], None],
     ) -> None:
         """`on_way` is told a destination, a neighbour, and the delay by way of it."""
         self._router = router
         self._options = options
-        self._vicinity = vicinity
+        self._neighbourhood = neighbourhood
         self._on_way = on_way
         self._rounds: Recent[_Round] = Recent(router, _ROUND_MEMORY)
         router.listen(Fep, self._on_fep)
@@ -65,8 +65,8 @@ class Ants:
     def _pass_on(self, round: _Round) -> None:
         number, destination, visited, delay, relays = round.best
         if relays is not None:
-            relays = self._vicinity.relays({*visited, *round.senders}, destination)
-        delay += microseconds(self._vicinity.delay)
+            relays = self._neighbourhood.relays({*visited, *round.senders}, destination)
+        delay += microseconds(self._neighbourhood.delay)
         self._router.broadcast(Fep(number, destination, (*visited, self._router.id), delay, relays))
 
     def _on_fep(self, neighbour: int, fep: Fep) -> None:
@@ -99,7 +99,7 @@ class Ants:
     def _on_bep(self, neighbour: int, bep: Bep) -> None:
         if self._router.id in (bep.destination, *bep.ahead):
             raise BadMessage
-        delay = bep.delay / 1e6 + self._vicinity.delay
+        delay = bep.delay / 1e6 + self._neighbourhood.delay
         if bep.ahead:
             self._router.send(bep.ahead[-1], Bep(bep.destination, bep.ahead[:-1], microseconds(delay)))
         self._on_way(bep.destination, neighbour, delay)

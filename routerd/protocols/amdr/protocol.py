@@ -1,8 +1,8 @@
 from routerd.api import Context, Packet, Protocol, Route, RouterId
 from routerd.protocols.amdr.ants import Ants
+from routerd.protocols.amdr.neighbourhood import Neighbourhood
 from routerd.protocols.amdr.options import AmdrOptions
 from routerd.protocols.amdr.table import Table
-from routerd.protocols.amdr.vicinity import Vicinity
 from routerd.protocols.parts.waiting import Waiting
 
 
@@ -18,17 +18,19 @@ class Amdr(Protocol):
 
     def __init__(self, router: Context, options: AmdrOptions) -> None:
         super().__init__(router, options)
-        self._vicinity = Vicinity(router, options)
+        self._neighbourhood = Neighbourhood(router, options)
         self._table = Table(router, options)
-        self._ants = Ants(router, options, self._vicinity, self._on_way)
+        self._ants = Ants(router, options, self._neighbourhood, self._on_way)
         self._waiting = Waiting(router)
         self._searches: dict[int, object] = {}
         self._next_round: dict[int, float] = {}
-        router.gauge("mean_delay_seconds", "A router's queue and channel time.", lambda: self._vicinity.delay)
+        router.gauge(
+            "mean_delay_seconds", "A router's queue and channel time.", lambda: self._neighbourhood.delay
+        )
 
     def route(self, packet: Packet, previous: int | None) -> int | None:
         destination, visited = packet.destination, packet.header or ()
-        if self._vicinity.has(destination):
+        if self._neighbourhood.has(destination):
             return destination
         next_hop = self._table.best(destination, avoid=visited)
         if next_hop is None:
@@ -45,16 +47,16 @@ class Amdr(Protocol):
         return next_hop
 
     def on_sent(self, neighbour: int | None, size: int, seconds: float) -> None:
-        self._vicinity.measure(size, seconds)
+        self._neighbourhood.measure(size, seconds)
 
     def on_send_failed(self, neighbour: int, packet: Packet | None) -> bool:
-        self._vicinity.forget(neighbour)
+        self._neighbourhood.forget(neighbour)
         self._table.drop_neighbour(neighbour)
         return True
 
     def routes(self, destination: int) -> list[Route]:
-        if self._vicinity.has(destination):
-            return [Route(destination, values={"delay_ms": 1e3 * self._vicinity.delay})]
+        if self._neighbourhood.has(destination):
+            return [Route(destination, values={"delay_ms": 1e3 * self._neighbourhood.delay})]
         best, ways = self._table.best(destination), self._table.ways(destination)
         return [
             Route(id, float(id == best), {"probability": way.probability, "delay_ms": 1e3 * way.delay})

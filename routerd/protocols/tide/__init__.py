@@ -1,5 +1,5 @@
 """Routing on prices: a packet takes the way on which it adds the least delay, to itself and to all others.
 
-`meter` prices a router's own ports, `board` spreads their slow averages, and `protocol` chooses.
+`port_price` prices a router's own ports, `gossip` spreads their slow averages, and `protocol` chooses.
 docs/tide.md says why it works.
 """

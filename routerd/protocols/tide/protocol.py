@@ -16,8 +16,8 @@ from routerd.algorithms.entropy import entropy
 from routerd.algorithms.paths import Graph, Tree, shortest_tree
 from routerd.api import Context, Packet, Route, RouterId, Share
 from routerd.protocols.parts.link_state import LinkStateOptions, LinkStateProtocol
-from routerd.protocols.tide.board import Board
-from routerd.protocols.tide.meter import Meter
+from routerd.protocols.tide.port_price import PortPrice
+from routerd.protocols.tide.price_gossip import PriceGossip
 from routerd.timing import unset_timers
 
 _USUAL_SIZE = 512
@@ -46,8 +46,8 @@ class Tide(LinkStateProtocol):
 
     def __init__(self, router: Context, options: TideOptions) -> None:
         super().__init__(router, options)
-        self._board = Board(router, self.neighbours.up, options.budget)
-        self._meters = {peer: Meter(port, options.altruism) for peer, port in router.ports.items()}
+        self._gossip = PriceGossip(router, self.neighbours.up, options.budget)
+        self._port_prices = {peer: PortPrice(port, options.altruism) for peer, port in router.ports.items()}
         self._size = float(_USUAL_SIZE)
         self._forward_wait = 0.0
         self._prices: Graph | None = None
@@ -55,8 +55,10 @@ class Tide(LinkStateProtocol):
         self._period: float | None = None
         self._chosen: dict[int, deque[int]] = defaultdict(partial(deque, maxlen=50))
         """Only for show: the last next hops for each destination."""
-        for peer, meter in self._meters.items():
-            router.gauge("price_seconds", "A port's mean price.", partial(getattr, meter, "mean_price"), peer)
+        for peer, port_price in self._port_prices.items():
+            router.gauge(
+                "price_seconds", "A port's mean price.", partial(getattr, port_price, "mean_price"), peer
+            )
         router.gauge("route_entropy", "In bits: how evenly traffic is split.", self._entropy)
         self._since_beat = 0.0
         self._tick_after(_SHORTEST_BEAT * (1 + router.random.random()))
@@ -78,7 +80,7 @@ class Tide(LinkStateProtocol):
         if hop is not None:
             if behind:
                 packet.set_header(None if hop == destination else behind)
-            self._meters[hop].count(packet.size)
+            self._port_prices[hop].count(packet.size)
             self._size += (packet.size - self._size) / 64
             self._chosen[destination].append(hop)
         return hop
@@ -94,9 +96,9 @@ class Tide(LinkStateProtocol):
         return best
 
     def _first_price(self, neighbour: int, size: float) -> float:
-        meter = self._meters[neighbour]
-        wait = meter.port.wait if self.options.live_queues else meter.mean_wait
-        return self.neighbours.link_time(neighbour, size) + meter.slope * wait + meter.fixed
+        port_price = self._port_prices[neighbour]
+        wait = port_price.port.wait if self.options.live_queues else port_price.mean_wait
+        return self.neighbours.link_time(neighbour, size) + port_price.slope * wait + port_price.fixed
 
     def _grow_trees(self, avoid: int) -> dict[int, Tree]:
         if self._prices is None:
@@ -109,7 +111,7 @@ class Tide(LinkStateProtocol):
         return {peer: shortest_tree(prices, peer, avoid) for peer in prices[self.router.id]}
 
     def _price_links(self) -> Graph:
-        bits, price = 8 * self._size, self._board.price
+        bits, price = 8 * self._size, self._gossip.price
         return {
             a: {b: bits / link.rate + link.delay / 1e6 + price((a, b)) for b, link in links.items()}
             for a, links in self.map.links.items()
@@ -121,7 +123,7 @@ class Tide(LinkStateProtocol):
     def on_neighbour(self, neighbour: int, up: bool) -> None:
         super().on_neighbour(neighbour, up)
         if up:
-            self._board.greet(neighbour)
+            self._gossip.greet(neighbour)
 
     def _tick_after(self, wait: float) -> None:
         self.router.after(wait, partial(self._tick, wait))
@@ -139,13 +141,13 @@ class Tide(LinkStateProtocol):
     def _beat(self, elapsed: float) -> None:
         step = 1 / self.options.memory
         self._forward_wait += step * (self.router.forward_wait - self._forward_wait)
-        for peer, meter in self._meters.items():
-            meter.update(elapsed, self._size, step)
-            price = meter.mean_price + self._forward_wait
-            self._board.post(peer, price, _TOLERANCE * (meter.port.transmit_time(self._size) + price))
-        self._board.beat()
-        if self._board.changed:
-            self._prices, self._trees, self._board.changed = None, None, False
+        for peer, port_price in self._port_prices.items():
+            port_price.update(elapsed, self._size, step)
+            price = port_price.mean_price + self._forward_wait
+            self._gossip.post(peer, price, _TOLERANCE * (port_price.port.transmit_time(self._size) + price))
+        self._gossip.beat()
+        if self._gossip.changed:
+            self._prices, self._trees, self._gossip.changed = None, None, False
 
     def _beat_period(self) -> float:
         """Long enough to see many packets, and for news to cross the network."""

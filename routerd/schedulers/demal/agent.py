@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from routerd.schedulers.demal.model import State, choices, reward
 from routerd.schedulers.demal.options import DemalOptions
-from routerd.schedulers.demal.table import MOST_STATES, Table
+from routerd.schedulers.demal.q_table import MOST_STATES, QTable
 
 PRACTISED = 200
 """Updates of a state are counted up to here. From then on an agent takes no advice about it."""
@@ -37,10 +37,10 @@ def pooled(one: Advice, other: Advice, eta: float) -> Advice:
 
 def _values(lanes: int, options: DemalOptions, random: Random) -> Values:
     if options.values == "table":
-        return Table(lanes, options.learning_rate)
-    from routerd.schedulers.demal.network import Network  # numpy is slow to import
+        return QTable(lanes, options.learning_rate)
+    from routerd.schedulers.demal.q_network import QNetwork  # numpy is slow to import
 
-    return Network(lanes, options.learning_rate, options.hidden, random)
+    return QNetwork(lanes, options.learning_rate, options.hidden, random)
 
 
 class Agent:

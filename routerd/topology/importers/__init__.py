@@ -1,1 +1,1 @@
-"""Published networks as topology files. Each reader makes a `Network`; `convert` does the rest for all."""
+"""Published networks as topology files. Each reader makes an `ImportedNetwork`; `convert` does the rest for all."""

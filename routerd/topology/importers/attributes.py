@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from routerd.topology.importers.network import Flaw, Network, is_number, number
+from routerd.topology.importers.network import Flaw, ImportedNetwork, is_number, number
 from routerd.units import BIT_RATE, SHARE, TIME, Measure
 
 Attributes = Mapping[str, tuple[str, int]]
@@ -44,7 +44,7 @@ def meaning(name: str) -> tuple[str, str] | None:
     return None if unit else (key, "")
 
 
-def edge_values(attributes: Attributes, network: Network) -> dict[str, float]:
+def edge_values(attributes: Attributes, network: ImportedNetwork) -> dict[str, float]:
     values: dict[str, float] = {}
     for name, (text, line) in attributes.items():
         if not text.strip() or not (meant := meaning(name)):

@@ -18,7 +18,7 @@ from routerd.topology.importers.links import (
     router_names,
     written,
 )
-from routerd.topology.importers.network import Flaw, Network
+from routerd.topology.importers.network import Flaw, ImportedNetwork
 from routerd.topology.importers.positions import routers_section
 from routerd.topology.importers.sources import blaming, read_network, replace_demands
 from routerd.topology.load import MAX_FILE_BYTES, make_plan
@@ -53,7 +53,9 @@ def import_topology(source: str, demands: Path | None = None, scale: float | Non
     return Imported(text, {"source": source, **report})
 
 
-def _convert(network: Network, name: str, scale: float | None) -> tuple[dict[str, Any], dict[str, Any]]:
+def _convert(
+    network: ImportedNetwork, name: str, scale: float | None
+) -> tuple[dict[str, Any], dict[str, Any]]:
     notes = list(network.notes)
     names = router_names(network, notes)
     links = merge_edges(network, names, notes)

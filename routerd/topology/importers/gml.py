@@ -7,16 +7,16 @@ from collections.abc import Iterator
 from routerd.topology.importers import zoo
 from routerd.topology.importers.attributes import Attributes
 from routerd.topology.importers.markup import Element, descend
-from routerd.topology.importers.network import Flaw, Network
+from routerd.topology.importers.network import Flaw, ImportedNetwork
 
 _TOKEN = re.compile(r'\n|#[^\n]*|"[^"]*"?|[\[\]]|[^\s\[\]"]+')
 _KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _ENTITY = re.compile(r"&#?\w{1,32};")
 
 
-def read_gml(text: str) -> Network:
+def read_gml(text: str) -> ImportedNetwork:
     graph = _parse(text).one("graph")
-    network = Network("GML file", geographic=True)
+    network = ImportedNetwork("GML file", geographic=True)
     directed = any(flag.text == "1" for flag in graph.all("directed"))
     for node in graph.all("node"):
         zoo.add_node(network, node.one("id").text, _attributes(node), node.line)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from routerd.errors import InputError
 from routerd.topology.importers.attributes import edge_values
 from routerd.topology.importers.links import merge_edges, router_names, written
-from routerd.topology.importers.network import Edge, Flaw, Network, Node, Point
+from routerd.topology.importers.network import Edge, Flaw, ImportedNetwork, Node, Point
 from routerd.topology.schema import LinkDefaults
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ def from_networkx(graph: "nx.Graph[Any]") -> dict[str, Any]:
     Edges may have `rate`, `delay`, `cost`, `queue` and `loss`, with units as in a file, and nodes a
     `position`. Other attributes are ignored. Each merge and each change of a name gives a warning.
     """
-    network, notes = Network("graph"), list[str]()
+    network, notes = ImportedNetwork("graph"), list[str]()
     keys = {node: str(index) for index, node in enumerate(graph)}
     place = "the graph"
     try:

@@ -4,10 +4,10 @@ from routerd.errors import unknown
 from routerd.topology.importers import zoo
 from routerd.topology.importers.attributes import Attributes
 from routerd.topology.importers.markup import Element
-from routerd.topology.importers.network import Flaw, Network
+from routerd.topology.importers.network import Flaw, ImportedNetwork
 
 
-def read_graphml(root: Element) -> Network:
+def read_graphml(root: Element) -> ImportedNetwork:
     graph = root.one("graph")
     for element in (*graph.all("hyperedge"), *graph.all("node", "graph")):
         raise Flaw(element.line, "nested graphs and hyperedges are not supported. Use plain nodes and edges.")
@@ -31,7 +31,7 @@ def read_graphml(root: Element) -> Network:
             found[names[id]] = data.text, data.line
         return found
 
-    network = Network("GraphML file", geographic=True)
+    network = ImportedNetwork("GraphML file", geographic=True)
     usually_directed = "true" if graph.attributes.get("edgedefault") == "directed" else "false"
     for node in graph.all("node"):
         zoo.add_node(network, node.attribute("id"), attributes(node), node.line)

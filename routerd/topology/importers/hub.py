@@ -4,7 +4,7 @@ from pathlib import Path
 
 import topohub
 
-from routerd.topology.importers.network import Demand, Edge, Network, Node
+from routerd.topology.importers.network import Demand, Edge, ImportedNetwork, Node
 
 
 def keys() -> list[str]:
@@ -12,8 +12,8 @@ def keys() -> list[str]:
     return sorted(path.relative_to(folder).with_suffix("").as_posix() for path in folder.rglob("*.json"))
 
 
-def read_key(key: str) -> Network:
-    data, network = topohub.get(key), Network("topohub network")
+def read_key(key: str) -> ImportedNetwork:
+    data, network = topohub.get(key), ImportedNetwork("topohub network")
     for node in data["nodes"]:
         x, y = node["pos"]
         network.add_node(str(node["id"]), Node(node.get("name") or str(node["id"]), (x, y)))

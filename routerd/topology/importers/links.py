@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from math import asin, cos, radians, sin, sqrt
 
 from routerd.topology.fields import MAX_NAME
-from routerd.topology.importers.network import Edge, Flaw, Network, Point
+from routerd.topology.importers.network import Edge, Flaw, ImportedNetwork, Point
 from routerd.topology.references import MAX_PORTS
 from routerd.units import BIT_RATE, LONGEST_TIME, SHARE, TIME
 
@@ -35,7 +35,7 @@ def listing(items: Iterable[str], most: int = 10) -> str:
     return ", ".join(all_items[:most]) + rest
 
 
-def router_names(network: Network, notes: list[str]) -> dict[str, str]:
+def router_names(network: ImportedNetwork, notes: list[str]) -> dict[str, str]:
     """By key. The first router with a label keeps it."""
     labels = {key: _tidy(node.label) or _tidy(key) or "router" for key, node in network.nodes.items()}
     taken, used, copies = set(labels.values()), set[str](), Counter[str]()
@@ -56,7 +56,7 @@ def router_names(network: Network, notes: list[str]) -> dict[str, str]:
     return names
 
 
-def merge_edges(network: Network, names: dict[str, str], notes: list[str]) -> Links:
+def merge_edges(network: ImportedNetwork, names: dict[str, str], notes: list[str]) -> Links:
     """In the order of the routers, so that two formats of one network come out alike."""
     order = {key: index for index, key in enumerate(network.nodes)}
     bundles: dict[tuple[str, str], list[Edge]] = {}
@@ -76,7 +76,7 @@ def merge_edges(network: Network, names: dict[str, str], notes: list[str]) -> Li
     }
 
 
-def fill_in_delays(network: Network, links: Links, notes: list[str]) -> None:
+def fill_in_delays(network: ImportedNetwork, links: Links, notes: list[str]) -> None:
     derived = too_fast = 0
     for (a, b), values in links.items():
         here, there = network.nodes[a].position, network.nodes[b].position

@@ -48,7 +48,7 @@ class Demand(NamedTuple):
 
 
 @dataclass
-class Network:
+class ImportedNetwork:
     """Edges and demands name nodes by their keys."""
 
     format: str

@@ -7,12 +7,14 @@ from typing import Any
 import networkx as nx
 
 from routerd.topology.importers.links import listing
-from routerd.topology.importers.network import Network
+from routerd.topology.importers.network import ImportedNetwork
 
 _GOLDEN_ANGLE = 2.39996  # turning by it never comes back to the same spot
 
 
-def routers_section(network: Network, graph: "nx.Graph[str]", names: dict[str, str], notes: list[str]) -> Any:
+def routers_section(
+    network: ImportedNetwork, graph: "nx.Graph[str]", names: dict[str, str], notes: list[str]
+) -> Any:
     # On a screen y grows downwards, and north is up.
     flip = -1 if network.geographic else 1
     placed = {key: (at[0], flip * at[1]) for key, node in network.nodes.items() if (at := node.position)}

@@ -1,6 +1,6 @@
 """REPETITA's .graph and .demands files: counted tables, directed edges, kbit/s and microseconds."""
 
-from routerd.topology.importers.network import Demand, Edge, Flaw, Network, Node, number
+from routerd.topology.importers.network import Demand, Edge, Flaw, ImportedNetwork, Node, number
 
 FORMAT = "REPETITA file"
 
@@ -13,9 +13,9 @@ _COLUMNS = {
 Row = tuple[int, list[str]]
 
 
-def read_repetita(text: str) -> Network:
+def read_repetita(text: str) -> ImportedNetwork:
     """A node's key is its place in the file, from 0."""
-    tables, network = _tables(text), Network(FORMAT)
+    tables, network = _tables(text), ImportedNetwork(FORMAT)
     nodes = [
         (line, label, number(x, "x", line), number(y, "y", line)) for line, (label, x, y) in tables["NODES"]
     ]

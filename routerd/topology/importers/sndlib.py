@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from routerd.errors import unknown
 from routerd.topology.importers.markup import Element
-from routerd.topology.importers.network import Demand, Edge, Flaw, Network, Node, number
+from routerd.topology.importers.network import Demand, Edge, Flaw, ImportedNetwork, Node, number
 
 _UNITS = {"BITPERSEC": 1, "KBITPERSEC": 1e3, "MBITPERSEC": 1e6, "GBITPERSEC": 1e9}
 _SECTIONS = ("META", "NODES", "LINKS", "DEMANDS", "ADMISSIBLE_PATHS")
@@ -16,8 +16,8 @@ _SHAPES = {
 }
 
 
-def read_native(text: str) -> Network:
-    network, unit = Network("SNDlib file"), None
+def read_native(text: str) -> ImportedNetwork:
+    network, unit = ImportedNetwork("SNDlib file"), None
     for section, row, line in _rows(text):
         if section == "META" and (stated := re.fullmatch(r"unit ?= ?(\S+)", row)):
             unit = stated[1], line
@@ -38,8 +38,8 @@ def read_native(text: str) -> Network:
     return network
 
 
-def read_xml(root: Element) -> Network:
-    network = Network("SNDlib file")
+def read_xml(root: Element) -> ImportedNetwork:
+    network = ImportedNetwork("SNDlib file")
     for node in root.all("networkStructure", "nodes", "node"):
         points = [(_number(each.one("x")), _number(each.one("y"))) for each in node.all("coordinates")]
         name = node.attribute("id")
@@ -88,7 +88,7 @@ def _number(element: Element) -> float:
     return number(element.text, element.tag, element.line)
 
 
-def _convert_capacities(network: Network, unit: tuple[str, int] | None) -> None:
+def _convert_capacities(network: ImportedNetwork, unit: tuple[str, int] | None) -> None:
     name, line = unit or ("MBITPERSEC", 0)
     for edge in network.edges:
         if not (capacity := edge.values.pop("rate")):

@@ -11,11 +11,11 @@ from routerd.topology.importers.gml import read_gml
 from routerd.topology.importers.graphml import read_graphml
 from routerd.topology.importers.links import router_names
 from routerd.topology.importers.markup import parse_xml
-from routerd.topology.importers.network import Flaw, Network
+from routerd.topology.importers.network import Flaw, ImportedNetwork
 from routerd.topology.importers.table import read_demand_list, read_edge_list
 from routerd.topology.load import MAX_FILE_BYTES
 
-_SIGNS: list[tuple[str, Callable[[str], Network]]] = [
+_SIGNS: list[tuple[str, Callable[[str], ImportedNetwork]]] = [
     (r"\bgraph\s{0,99}\[", read_gml),
     (r"^\?SNDlib|^[ \t]*(NODES|LINKS|DEMANDS)[ \t]*\(", sndlib.read_native),
     (r"^[ \t]*(NODES|EDGES|DEMANDS)[ \t]+[0-9]+[ \t]*$", repetita.read_repetita),
@@ -30,7 +30,7 @@ def blaming(source: str) -> Iterator[None]:
         raise InputError(f"{source}:{flaw.line}: {flaw}" if flaw.line else f"{source}: {flaw}") from None
 
 
-def read_network(source: str) -> Network:
+def read_network(source: str) -> ImportedNetwork:
     if Path(source).exists():
         network = _read_file(Path(source), read_edge_list)
     elif source in (keys := hub.keys()):
@@ -43,7 +43,7 @@ def read_network(source: str) -> Network:
     return network
 
 
-def replace_demands(network: Network, path: Path) -> None:
+def replace_demands(network: ImportedNetwork, path: Path) -> None:
     listed = _read_file(path, read_demand_list)
     if not listed.demands:
         raise Flaw(1, f"there is no demand in this {listed.format}.")
@@ -63,7 +63,7 @@ def replace_demands(network: Network, path: Path) -> None:
         network.demands.append(demand._replace(a=keys[demand.a], b=keys[demand.b]))
 
 
-def _read_file(path: Path, read_table: Callable[[str], Network]) -> Network:
+def _read_file(path: Path, read_table: Callable[[str], ImportedNetwork]) -> ImportedNetwork:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)

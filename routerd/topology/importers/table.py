@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from routerd.topology.importers.attributes import edge_values, meaning
-from routerd.topology.importers.network import Demand, Edge, Flaw, Network, Node, is_number, number
+from routerd.topology.importers.network import Demand, Edge, Flaw, ImportedNetwork, Node, is_number, number
 from routerd.units import BIT_RATE, SHARE, TIME
 
 _FIRST_END = re.compile(r"(source|src|from|origin|start|tail)(node|router)?(id)?|(node|router|end)[1a]")
@@ -29,8 +29,8 @@ class Row(NamedTuple):
     unnamed: list[str]
 
 
-def read_edge_list(text: str) -> Network:
-    network = Network("edge list")
+def read_edge_list(text: str) -> ImportedNetwork:
+    network = ImportedNetwork("edge list")
     for row in _rows(text, network):
         for name in (row.a, row.b):
             if name not in network.nodes:
@@ -56,8 +56,8 @@ def read_edge_list(text: str) -> Network:
     return network
 
 
-def read_demand_list(text: str) -> Network:
-    network = Network("demand list")
+def read_demand_list(text: str) -> ImportedNetwork:
+    network = ImportedNetwork("demand list")
     for row in _rows(text, network):
         amounts = [cell for name, cell in row.named.items() if name.lower().startswith(_AMOUNTS)]
         amounts = amounts or [*row.named.values(), *row.unnamed]
@@ -67,7 +67,7 @@ def read_demand_list(text: str) -> Network:
     return network
 
 
-def _rows(text: str, network: Network) -> Iterator[Row]:
+def _rows(text: str, network: ImportedNetwork) -> Iterator[Row]:
     lines = [
         (line, raw)
         for line, raw in enumerate(text.split("\n"), 1)

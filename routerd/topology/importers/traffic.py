@@ -8,7 +8,7 @@ from typing import Any
 
 from routerd.algorithms.capacity import TooLarge, greatest_flow
 from routerd.algorithms.paths import shortest_paths
-from routerd.topology.importers.network import Network
+from routerd.topology.importers.network import ImportedNetwork
 from routerd.topology.plan import Plan
 
 LOAD = 0.3
@@ -35,7 +35,7 @@ class Capacity:
 
 
 def matrix_entry(
-    network: Network, names: Mapping[str, str], components: list[set[str]], notes: list[str]
+    network: ImportedNetwork, names: Mapping[str, str], components: list[set[str]], notes: list[str]
 ) -> dict[str, Any]:
     part = {key: index for index, component in enumerate(components) for key in component}
     order = {key: index for index, key in enumerate(network.nodes)}

@@ -3,7 +3,7 @@
 import re
 
 from routerd.topology.importers.attributes import Attributes, edge_values
-from routerd.topology.importers.network import Edge, Flaw, Network, Node, is_number, number
+from routerd.topology.importers.network import Edge, Flaw, ImportedNetwork, Node, is_number, number
 
 _COORDINATES = (("longitude", "latitude"), ("lon", "lat"))
 _BOOKKEEPING = ("id", "key", "source", "target", "label", "LinkSpeed", "LinkSpeedRaw")
@@ -11,7 +11,7 @@ _OPTICAL = re.compile(r"\b(OC|STM)[- ]?([1-9][0-9]{0,3})(?![0-9])")
 _OPTICAL_UNIT = {"OC": 51.84e6, "STM": 155.52e6}
 
 
-def add_node(network: Network, key: str, attributes: Attributes, line: int) -> None:
+def add_node(network: ImportedNetwork, key: str, attributes: Attributes, line: int) -> None:
     given = {name.lower(): value for name, value in attributes.items() if value[0].strip()}
     position = None
     for x, y in _COORDINATES:
@@ -21,7 +21,9 @@ def add_node(network: Network, key: str, attributes: Attributes, line: int) -> N
     network.add_node(key, Node(label[0], position, line))
 
 
-def add_edge(network: Network, a: str, b: str, directed: bool, attributes: Attributes, line: int) -> None:
+def add_edge(
+    network: ImportedNetwork, a: str, b: str, directed: bool, attributes: Attributes, line: int
+) -> None:
     values = edge_values(attributes, network)
     if "rate" not in values and (rate := _rate(attributes, network)):
         values["rate"] = rate
@@ -31,7 +33,7 @@ def add_edge(network: Network, a: str, b: str, directed: bool, attributes: Attri
             network.note(f"The edge attribute {name[:100]!r} is not used.")
 
 
-def _rate(attributes: Attributes, network: Network) -> float | None:
+def _rate(attributes: Attributes, network: ImportedNetwork) -> float | None:
     text, line = attributes.get("LinkSpeedRaw", ("", 0))
     if text.strip():
         if (rate := number(text, "LinkSpeedRaw", line)) < 0:

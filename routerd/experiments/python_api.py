@@ -1,0 +1,92 @@
+"""routerd from Python. These names are also at the top of the package."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from routerd.errors import RunError
+from routerd.experiments import report
+from routerd.experiments.comparison import Comparison
+from routerd.experiments.output import write_all
+from routerd.experiments.pool import run_here
+from routerd.experiments.tables import Row, Tables
+from routerd.observe.result import Result
+from routerd.observe.save import saving
+from routerd.sim.simulation import Simulation
+from routerd.topology.scenario import Scenario
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+@dataclass(frozen=True)
+class Compared:
+    runs: list[Row]
+    """The rows of results.csv, ready for `pandas.DataFrame`."""
+    summary: list[Row]
+    results: list[Result | None]
+    """In the order of `runs`; None for a run that failed."""
+    failures: list[str]
+    problems: list[str]
+    """Why runs are not valid. Their delays are left out of `runs` and `summary`."""
+    notes: list[str]
+
+
+def load(file: str | Path, **changes: Any) -> Scenario:
+    """A topology file, or a bundled topology. `changes` are as for `Scenario.changed`."""
+    scenario = Scenario.read(file).changed(**changes)
+    scenario.plan()
+    return scenario
+
+
+def build(graph: "nx.Graph[Any] | None" = None, /, **keys: Any) -> Scenario:
+    """From the keys that a file would have. A networkx graph gives the routers and links."""
+    from routerd.topology.importers.graph import from_networkx
+
+    scenario = Scenario.of(keys if graph is None else from_networkx(graph) | keys)
+    scenario.plan()
+    return scenario
+
+
+def simulate(scenario: Scenario, out: str | Path | None = None) -> Result:
+    """Run in virtual time, in this process. Raises RunError if a protocol or scheduler fails."""
+    plan = scenario.plan()
+    simulation = Simulation(plan)
+    with nullcontext() if out is None else saving(plan, Path(out)) as saved:
+
+        def go_on(now: int) -> bool:
+            if saved:
+                saved.extend(simulation.totals.timeline, now)
+            return True
+
+        result = simulation.run(go_on)
+        if saved:
+            saved.finish(result, simulation.totals.timeline)
+    if result.failure:
+        raise RunError(result.failure)
+    return result
+
+
+def compare(
+    scenario: Scenario,
+    protocols: Sequence[str | dict[str, Any]] = (),
+    schedulers: Sequence[str | dict[str, Any]] = (),
+    vary: Mapping[str, Sequence[Any]] | None = None,
+    seeds: int = 5,
+    out: str | Path | None = None,
+    jobs: int | None = None,
+) -> Compared:
+    """As `routerd compare`. With `out`, it resumes and writes the report there."""
+    comparison = Comparison.of(scenario, protocols, schedulers, vary or {}, seeds)
+    folder = None if out is None else Path(out)
+    comparison.run(partial(run_here, jobs=jobs), folder, lambda done, total: None)
+    tables = Tables(comparison)
+    if folder:
+        call = f"routerd.compare({scenario}, {protocols=}, {schedulers=}, {vary=}, {seeds=})"
+        write_all(folder, report.files(comparison, tables, call), report.CHART_FILES)
+    results = [cell.results.get(seed) for cell in comparison.cells for seed in comparison.seeds]
+    told = comparison.failures, comparison.problems, comparison.notes()
+    return Compared(tables.runs(), tables.summary(), results, *told)

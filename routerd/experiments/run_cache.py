@@ -1,0 +1,89 @@
+"""The finished runs of a comparison, kept so that it can resume."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+
+import msgpack
+
+from routerd.experiments.html_page import versions
+from routerd.experiments.inputs import state_of
+from routerd.experiments.job import Outcome
+from routerd.experiments.output import prepare, write_whole
+from routerd.experiments.pool import PortablePlan
+from routerd.observe.result import Result
+
+
+class _Record(Result):
+    """A result, with what it takes to tell whether it still holds."""
+
+    plan_notes: list[str]
+    inputs: str | None
+    """The file that lists what it read. Runs share it, as a library's modules make it long."""
+    inputs_hash: str
+
+
+class RunCache:
+    def __init__(self, folder: Path) -> None:
+        prepare(folder)
+        self._folder = folder
+        self._state_of = cache(state_of)
+        # People edit routerd itself and compare again, with no new version number.
+        self._code = sha256(
+            b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+        )
+
+    def find(self, portable: PortablePlan) -> Outcome | None:
+        try:
+            record = _Record.model_validate_json(self._path(portable).read_bytes())
+            inputs = json.loads((self._folder / record.inputs).read_bytes()) if record.inputs else []
+        except (OSError, ValueError):
+            return None
+        home = _home(portable)
+        states = (
+            self._state_of(kind, name if kind == "variable" else os.path.normpath(home / name))
+            for kind, name in inputs
+        )
+        if _hash(states) != record.inputs_hash:
+            return None
+        return Outcome(result=Result.model_validate(record.model_dump()), notes=record.plan_notes)
+
+    def keep(self, portable: PortablePlan, outcome: Outcome) -> None:
+        if not outcome.result or outcome.error or outcome.inputs is None:
+            return
+        # Paths start from the plug-in's folder, so that they do not tell where that is.
+        home, listing = _home(portable), None
+        if outcome.inputs:
+            names = [
+                (kind, name if kind == "variable" else os.path.relpath(name, home))
+                for kind, name, _ in outcome.inputs
+            ]
+            content = json.dumps(names).encode()
+            listing = f"{sha256(content).hexdigest()[:24]}.inputs"
+            write_whole(self._folder / listing, content)
+        record = _Record(
+            **dict(outcome.result),
+            plan_notes=outcome.notes,
+            inputs=listing,
+            inputs_hash=_hash(state for *_, state in outcome.inputs),
+        )
+        write_whole(self._path(portable), record.model_dump_json(indent=2).encode())
+
+    def _path(self, portable: PortablePlan) -> Path:
+        key = self._code.copy()
+        key.update(msgpack.packb([portable, versions()]))
+        if portable["foreign"]:  # these decide which files its paths and imports lead to
+            key.update(ascii([Path.cwd(), sys.executable, os.environ.get("PYTHONPATH")]).encode())
+        return self._folder / f"{key.hexdigest()[:24]}.json"
+
+
+def _home(portable: PortablePlan) -> Path:
+    return next((Path(os.fsdecode(folder)) for folder, _ in portable["code"]), Path.cwd())
+
+
+def _hash(states: Iterable[str]) -> str:
+    return sha256(ascii(list(states)).encode()).hexdigest()

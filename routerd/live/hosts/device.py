@@ -1,0 +1,59 @@
+"""Makes one host."""
+
+import fcntl
+import os
+import struct
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from pyroute2 import IPRoute, NetlinkError
+
+from routerd.errors import InputError
+from routerd.live.hosts import linux
+from routerd.live.hosts.counters import DEVICE
+from routerd.live.hosts.handover import HostDescriptors
+from routerd.topology.addresses import SUBNET, address_of
+from routerd.world.hosts.ip import MTU
+
+_TUNSETIFF, _BARE_IP_PACKETS = 0x400454CA, 0x1001
+_DEVICE_QUEUE = 2000  # packets; a whole TCP window may come at once
+
+
+def make_host(router: int) -> HostDescriptors:
+    """This process is left inside the new namespace."""
+    with ExitStack() as undo:
+
+        def hold(path: str, flags: int = os.O_RDONLY) -> int:
+            descriptor = os.open(path, flags)
+            undo.callback(os.close, descriptor)
+            return descriptor
+
+        with _step("make a network namespace"):
+            linux.unshare(linux.NETWORK)
+            namespace, counters = hold("/proc/self/ns/net"), hold("/proc/self/net/dev")
+        with _step("make a TUN device with /dev/net/tun"):
+            device = hold("/dev/net/tun", os.O_RDWR | os.O_NONBLOCK)
+            fcntl.ioctl(device, _TUNSETIFF, struct.pack("16sH22x", DEVICE.encode(), _BARE_IP_PACKETS))
+            _configure(router)
+        undo.pop_all()
+    return HostDescriptors(namespace, device, counters)
+
+
+def _configure(router: int) -> None:
+    with suppress(OSError):  # or the kernel's own IPv6 greetings would count as drops
+        Path(f"/proc/sys/net/ipv6/conf/{DEVICE}/disable_ipv6").write_text("1")
+    with IPRoute() as netlink:
+        loopback, device = (netlink.link_lookup(ifname=name)[0] for name in ("lo", DEVICE))
+        netlink.addr("add", index=device, address=address_of(router), prefixlen=SUBNET.prefixlen)
+        netlink.link("set", index=device, mtu=MTU, txqlen=_DEVICE_QUEUE, state="up")
+        netlink.link("set", index=loopback, state="up")
+
+
+@contextmanager
+def _step(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, NetlinkError) as error:
+        advice = f" {linux.NEEDS_RIGHTS}" if isinstance(error, PermissionError) else ""
+        raise InputError(f"cannot {what}: {os.strerror(error.args[0])}.{advice}") from None

@@ -1,0 +1,34 @@
+"""`routerd exec`. This process becomes the program, so its user, terminal, signals and exit status are the same."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from routerd.errors import InputError
+from routerd.live.control.client import ask
+from routerd.live.hosts import etc, linux
+from routerd.live.hosts.handover import borrowed
+
+_NOT_RUNNABLE, _NOT_FOUND = 126, 127  # as in a shell
+
+
+def run_on_host(folder: Path, router: str, command: Sequence[str]) -> NoReturn:
+    if sys.platform != "linux":
+        raise InputError(f"exec needs Linux, for its network namespaces. This is {sys.platform}.")
+    with borrowed(folder, ask(folder, "host", router=router)) as host:
+        try:
+            linux.join_network(host.namespace)
+            etc.use(folder)
+        except OSError as error:
+            raise InputError(f"cannot enter the host: {error.strerror}. {linux.NEEDS_RIGHTS}") from None
+    ask(folder, "host", router=router)  # had the network ended meanwhile, nothing would end the program
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    try:
+        os.execvp(command[0], list(command))
+    except (OSError, ValueError) as error:
+        print(f"cannot run {command[0]!r}: {getattr(error, 'strerror', 'it has no name')}.", file=sys.stderr)
+        sys.exit(_NOT_FOUND if isinstance(error, FileNotFoundError | ValueError) else _NOT_RUNNABLE)

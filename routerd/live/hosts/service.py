@@ -1,0 +1,91 @@
+"""The supervisor's part: it starts the holder at the first `exec`, and has the workers attach the hosts."""
+
+import asyncio
+import socket
+from pathlib import Path
+
+from routerd.errors import InputError, RunError, unknown
+from routerd.live.hosts import etc
+from routerd.live.hosts.handover import HOLDER_SOCKET, borrowed
+from routerd.live.launchers.handle import command
+from routerd.live.supervisor.worker_pool import WorkerPool, until
+from routerd.topology.plan import Plan
+
+_MOST_MADE_TOGETHER = 64
+_PATIENCE = 30.0
+
+
+class HostService:
+    def __init__(self, plan: Plan, pool: WorkerPool, folder: Path) -> None:
+        self._plan = plan
+        self._pool = pool
+        self._folder = folder
+        self._holder: asyncio.subprocess.Process | None = None
+        self._made: set[int] = set()
+        self._attached: set[int] = set()
+        self._turn = asyncio.Lock()
+        self._closed = False
+
+    async def open(self, router: str) -> int:
+        """Returns the router's number, once its host can send and receive."""
+        if router not in self._plan.ids:
+            raise InputError(unknown("router", router, self._plan.ids))
+        id = self._plan.ids[router]
+        if not self._is_here(id):
+            raise InputError(
+                f"router {router} runs on {self._pool.slot_of[id].host}. Only a router on this machine, "
+                "where `routerd up` runs, can have a host."
+            )
+        async with self._turn:
+            if self._closed:
+                raise RunError("the network is ending.")
+            if id not in self._attached:
+                await self._make(id)
+                await self._attach(id)
+        return id
+
+    async def close(self) -> None:
+        """Returns when every program on a host has ended."""
+        self._closed = True
+        async with self._turn:
+            if self._holder and self._holder.stdin:
+                self._holder.stdin.close()
+                await self._holder.wait()
+
+    def _is_here(self, router: int) -> bool:
+        return self._pool.slot_of[router].host == socket.gethostname()
+
+    async def _make(self, router: int) -> None:
+        # A host must exist to answer a ping, so a small network gets all of them at once.
+        size = len(self._plan.names)
+        wanted = filter(self._is_here, range(size)) if size <= _MOST_MADE_TOGETHER else [router]
+        self._holder = self._holder or await self._start_holder()
+        await asyncio.to_thread(self._order, set(wanted) - self._made)
+
+    def _order(self, routers: set[int]) -> None:
+        for router in routers:
+            with borrowed(self._folder, router):
+                self._made.add(router)
+
+    async def _start_holder(self) -> asyncio.subprocess.Process:
+        etc.write(self._folder, self._plan.names)
+        with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener:
+            listener.bind(str(self._folder / HOLDER_SOCKET))
+            listener.listen(socket.SOMAXCONN)
+            return await asyncio.create_subprocess_exec(
+                *command("routerd.live.hosts.namespace_holder"), str(listener.fileno()),
+                stdin=asyncio.subprocess.PIPE, pass_fds=[listener.fileno()], start_new_session=True,
+            )  # fmt: skip
+
+    async def _attach(self, router: int) -> None:
+        pool = self._pool
+        await until(pool.ready, _PATIENCE)
+        pool.hosts = str(self._folder), sorted(self._made)
+        questions = (pool.ask(slot.routers[0], _PATIENCE, "hosts", *pool.hosts) for slot in pool.slots)
+        answers = dict(zip(pool.slots, await asyncio.gather(*questions), strict=True))
+        for slot, failures in answers.items():
+            if failures is not None:
+                self._attached |= self._made.intersection(slot.routers) - failures.keys()
+        if router not in self._attached:
+            why = (answers[pool.slot_of[router]] or {}).get(router, "it did not answer.")
+            raise RunError(f"router {self._plan.names[router]} could not reach its host: {why}")

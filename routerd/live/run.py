@@ -1,0 +1,104 @@
+"""Puts a live run together, from the checks before its start to the saved result."""
+
+import asyncio
+import signal
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import uvloop
+
+from routerd.live.control import discovery
+from routerd.live.control import server as control
+from routerd.live.control.commands import Commands, Document
+from routerd.live.hosts.service import HostService
+from routerd.live.launchers.ray_session import require_ray
+from routerd.live.supervisor.placement import place, reserve_descriptors
+from routerd.live.supervisor.supervisor import Supervisor
+from routerd.observe.result import Result
+from routerd.observe.save import saving
+from routerd.sim.signals import stop_signals
+from routerd.topology.plan import Plan
+from routerd.watch import server as web
+from routerd.watch.access_control import AccessControl
+from routerd.watch.prometheus import targets
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How to run, as against what."""
+
+    workers: int | None = None
+    ray: bool = False
+    name: str | None = None
+    port: int | None = None
+    out: str | None = None
+    ray_address: str | None = None
+
+
+class Watcher:
+    """Is told how the run goes."""
+
+    def prepared(self, out: Path) -> None: ...
+    def started(self, status: Document) -> None: ...
+    def tick(self, supervisor: Supervisor) -> None: ...
+
+
+def run_live(plan: Plan, launch: Launch, watcher: Watcher) -> tuple[Result, Path]:
+    """Returns the result and the folder that it was saved in."""
+    if launch.ray:
+        require_ray(launch.ray_address)
+    groups = place(plan, launch.workers)
+    reserve_descriptors(groups)
+    return uvloop.run(_run(plan, groups, launch, watcher))
+
+
+async def _run(plan: Plan, groups: list[list[int]], launch: Launch, watcher: Watcher) -> tuple[Result, Path]:
+    loop = asyncio.get_running_loop()
+    async with AsyncExitStack() as stack:
+        listener = stack.enter_context(web.listen(launch.port))
+        name, folder = stack.enter_context(
+            discovery.claim(launch.name or plan.topology.name, bool(launch.name))
+        )
+        saved = stack.enter_context(saving(plan, Path(launch.out) if launch.out else None))
+        out = saved.folder
+        watcher.prepared(out)
+        supervisor = Supervisor(name, plan, groups)
+        for each in stop_signals():
+            # A closing terminal sends several, and they are no sign of impatience.
+            loop.add_signal_handler(
+                each, cache(supervisor.stop) if each == signal.SIGHUP else supervisor.stop
+            )
+        address, access = "{}:{}".format(*listener.getsockname()), AccessControl()
+        commands = Commands(supervisor, f"http://{address}/?token={access.token}", out)
+        finished: asyncio.Future[Any] = loop.create_future()
+
+        async def down() -> Any:
+            supervisor.stop()
+            return await asyncio.shield(finished)
+
+        def tick() -> None:
+            saved.extend(supervisor.totals.timeline, supervisor.pool.reported_until, supervisor.pool.typed)
+            watcher.tick(supervisor)
+
+        async with supervisor.pool.launched(
+            "ray" if launch.ray else "fork", folder, launch.ray_address, launch.workers
+        ):
+            await supervisor.start()
+            handlers = {each: getattr(commands, each) for each in ("status", "routes", "probe", "fault")}
+            hosts = HostService(plan, supervisor.pool, folder)
+            stack.push_async_callback(hosts.close)
+            handlers |= {"down": down, "host": hosts.open}
+            await stack.enter_async_context(control.serving(folder, handlers))
+            web_server = web.WebServer(supervisor, commands, access)
+            await stack.enter_async_context(web_server.serving(listener))
+            stack.enter_context(targets.announced(name, address, folder))
+            watcher.started(await commands.status())
+            result = await supervisor.run(tick)
+            saved.finish(result, supervisor.totals.timeline, supervisor.pool.typed)
+            await hosts.close()  # before `down` returns
+            await web_server.finish(result)
+        finished.set_result({"result": result.model_dump(mode="json"), "out": str(out)})
+        return result, out

@@ -1,0 +1,1 @@
+"""The process that starts the workers and adds up their counts. It never touches a packet."""

@@ -1,0 +1,132 @@
+"""The course of a live run. The supervisor keeps the accounts; it never touches a packet."""
+
+import asyncio
+from collections.abc import Callable
+
+from routerd.errors import InputError, RunError
+from routerd.event_queue import EventQueue
+from routerd.live.supervisor.worker_pool import WorkerPool, until
+from routerd.observe import validity
+from routerd.observe.result import Result
+from routerd.observe.run_totals import RunTotals
+from routerd.observe.summary import Summary
+from routerd.sim.simulation import USUAL_DRAIN
+from routerd.topology.events import Event
+from routerd.topology.plan import Plan
+from routerd.units import SECOND, nanoseconds
+from routerd.watch.prometheus.metrics import Metrics
+from routerd.world.faults import Faults
+from routerd.world.report import Report
+
+_NOTICE = SECOND // 20  # so that every worker hears of a change before its time
+_START_PATIENCE = 600.0
+_LONGEST_DRAIN = 15 * SECOND  # somebody is waiting
+
+
+class Supervisor:
+    def __init__(self, name: str, plan: Plan, groups: list[list[int]]) -> None:
+        self.name = name
+        self.plan = plan
+        self.totals = RunTotals(plan)
+        self._clock = EventQueue()
+        self._faults = Faults(plan, self._clock, on_occurrence=self.totals.occurrences.append)
+        self.metrics = Metrics(name, self.totals, self._faults)
+        self.pool = WorkerPool(plan, groups, self._on_report, self.metrics.add_readings, self._on_killed)
+        self._stops_asked = 0
+        self._notes: list[str] = []
+
+    @property
+    def faults(self) -> Faults:
+        self._clock.run_until(self.pool.now())
+        return self._faults
+
+    async def start(self) -> None:
+        pool = self.pool
+        await until(lambda: pool.ready() or pool.failure or self._stops_asked, _START_PATIENCE)
+        if self._stops_asked:
+            raise RunError("stopped before the network had started.")
+        if pool.failure or not pool.ready():
+            raise RunError(pool.failure or "the workers did not start in time.")
+        pool.start()
+        await until(lambda: pool.now() or pool.failure, 1)
+
+    async def run(self, on_tick: Callable[[], None]) -> Result:
+        pool = self.pool
+        while not self._is_over():
+            await asyncio.sleep(0.05)
+            self._clock.run_until(pool.now())
+            pool.ready()
+            on_tick()
+        end = min(pool.now(), self.totals.end or 2**63)
+        silent = await pool.collect()
+        for slot in pool.slots:
+            self.totals.add_in_flight(slot.in_flight)
+        names = ", ".join(self.plan.names[router] for slot in silent[:5] for router in slot.routers[:5])
+        unheard = [f"The worker of router {names} stopped answering, so its last counts are missing."]
+        return self._result(Summary(self.totals, "live", end), unheard if silent else [])
+
+    def result_so_far(self) -> Result:
+        end = min(self.pool.reported_until, self.totals.end or 2**63)
+        return self._result(Summary(self.totals, "live", end, running=True), [])
+
+    def stop(self) -> None:
+        """The sources stop and the network drains. Asked twice, it does not wait for that."""
+        self._stops_asked += 1
+        end = self._soon()
+        if self.pool.now() and (self.totals.end is None or end < self.totals.end):
+            self.totals.end = end
+            self._faults.stop(end)
+            self.pool.stop(end)
+
+    async def inject(self, event: Event) -> Event:
+        """Returns when the event has taken effect, with its time filled in."""
+        time = self._soon()
+        if self.totals.end is not None and time >= self.totals.end:
+            raise InputError("the run is ending, so nothing was changed.")
+        event = event.model_copy(update={"at": time / SECOND})
+        self._add(event)
+        await until(lambda: self.pool.reported_until >= nanoseconds(event.at) and self.pool.ready(), 5)
+        return event
+
+    def _soon(self) -> int:
+        return round(self.pool.now() + _NOTICE, -6)
+
+    def _is_over(self) -> bool:
+        pool, end = self.pool, self.totals.end
+        if pool.failure:
+            return True
+        if end is None or pool.now() < end:
+            return False
+        drained = pool.reported_until >= end and not self.totals.outstanding
+        give_up = min(max(end, self.totals.data_moved_at) + USUAL_DRAIN, end + _LONGEST_DRAIN)
+        return drained or self._stops_asked > 1 or pool.now() >= give_up
+
+    def _result(self, summary: Summary, problems: list[str]) -> Result:
+        host_load = self.pool.host_load
+        host = validity.host_figures(summary, host_load, self.pool.now() / SECOND)
+        overload = (
+            [] if self.pool.failure else validity.problems(summary, host_load)
+        )  # a failure is not the host's
+        result = summary.result(host, [*problems, *overload], self.pool.failure)
+        result.notes += self._notes
+        return result
+
+    def _add(self, event: Event) -> None:
+        self._faults.add(event)
+        self.pool.add_event(event)
+
+    def _on_report(self, report: Report) -> None:
+        self.totals.add(report)
+        self.metrics.add(report)
+
+    def _on_killed(self, routers: list[int], last_heard: int) -> None:
+        """From outside. It becomes an event like any other, so that it shows and can be undone."""
+        now = self.pool.now()
+        at = f"{now // 1_000_000}ms"
+        self._notes.append(
+            f"Router {', '.join(self.plan.names[router] for router in routers)} died unasked between "
+            f"{last_heard / SECOND:.2f} s and {now / SECOND:.2f} s. What it held, and what was sent to it until "
+            "then, is unaccounted and not in its event's figures."
+        )
+        for router in routers:
+            self._add(Event.model_validate({"at": at, "router": self.plan.names[router], "state": "down"}))

@@ -1,0 +1,1 @@
+"""Bytes between processes: datagrams among routers, and the channel to the supervisor."""

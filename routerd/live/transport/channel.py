@@ -1,0 +1,72 @@
+"""A stream of msgpack messages between a worker and the supervisor. No packet travels on it.
+
+It may cross machines, so every message is tagged under a key that only this connection and direction have.
+"""
+
+import asyncio
+import secrets
+import socket
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from hashlib import blake2b
+from typing import Any, Self
+
+import msgpack
+
+from routerd.live.transport.authentication import TagAuthenticator
+from routerd.router.messages import BadMessage
+
+_NONCE_BYTES = 16
+_LONGEST_FIRST_MESSAGE = 2**20
+# The kernel answers for a process that is merely busy, so only a lost machine is silent for 2 s.
+_KEEP_ALIVE = {"TCP_KEEPIDLE": 1, "TCP_KEEPINTVL": 1, "TCP_KEEPCNT": 2, "TCP_USER_TIMEOUT": 2000}
+
+
+class Channel:
+    def __init__(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, ours: bytes, theirs: bytes
+    ) -> None:
+        self._reader = reader
+        self._writer = writer
+        self._outgoing, self._incoming = TagAuthenticator(ours), TagAuthenticator(theirs)
+        self._sent = self._received = 0
+
+    @classmethod
+    async def over(
+        cls, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, secret: bytes, worker: bool
+    ) -> Self:
+        connection = writer.get_extra_info("socket")
+        if connection.family != socket.AF_UNIX:
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+            for name in _KEEP_ALIVE.keys() & vars(socket):
+                connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), _KEEP_ALIVE[name])
+        writer.write(mine := secrets.token_bytes(_NONCE_BYTES))
+        other = await reader.readexactly(_NONCE_BYTES)
+        ours = blake2b(bytes([worker]) + mine + other, key=secret).digest()
+        return cls(reader, writer, ours, blake2b(bytes([not worker]) + other + mine, key=secret).digest())
+
+    def send(self, kind: str, *fields: object) -> None:
+        if not self._writer.is_closing():
+            self._sent += 1
+            tagged = self._outgoing.sign(self._sent.to_bytes(8) + msgpack.packb((kind, *fields)))
+            self._writer.write(len(tagged).to_bytes(4) + tagged)
+
+    async def __aiter__(self) -> AsyncIterator[list[Any]]:
+        with suppress(OSError, EOFError, BadMessage):
+            while True:
+                length = int.from_bytes(await self._reader.readexactly(4))
+                if length > _LONGEST_FIRST_MESSAGE and not self._received:
+                    return
+                content = self._incoming.verify(await self._reader.readexactly(length))
+                self._received += 1
+                if int.from_bytes(content[:8]) != self._received:
+                    return
+                yield msgpack.unpackb(content[8:], strict_map_key=False)
+
+    async def flush(self) -> None:
+        """Returns when all that was sent has left this process."""
+        while self._writer.transport.get_write_buffer_size():
+            await asyncio.sleep(0.001)
+
+    def close(self) -> None:
+        self._writer.transport.abort()

@@ -1,0 +1,1 @@
+"""A process or actor that runs some routers."""

@@ -1,0 +1,62 @@
+"""What all workers of a run share, and the start of one of them."""
+
+import asyncio
+import os
+import socket
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, NoReturn
+
+import uvloop
+
+from routerd.event_queue import EventQueue
+from routerd.live.transport.authentication import SecretAuthenticator, TagAuthenticator
+from routerd.live.transport.channel import Channel
+from routerd.live.transport.codec import Codec
+from routerd.live.transport.udp import LOOPBACK, Udp
+from routerd.live.worker.worker import Worker
+from routerd.router.timers import RouterFailure
+from routerd.topology.plan import Plan
+from routerd.world.network import Network
+
+
+class WorkerFactory:
+    """A launcher makes it before it needs a worker."""
+
+    def __init__(self, portable: Mapping[str, Any]) -> None:
+        self._plan = Plan.from_portable(portable["plan"])
+        self._codec = Codec(self._plan)
+        self._secret = portable["secret"]
+        self._supervisor = portable["supervisor"]
+        """The path of a Unix socket or, in a cluster, a host and port."""
+        self._in_cluster = not isinstance(self._supervisor, str)
+        # Booting one router builds the checks for the protocol's messages, which takes some milliseconds.
+        with suppress(RouterFailure):  # the run itself will report it
+            Network(self._plan, EventQueue(), [0], lambda report: None).start()
+
+    def check_way_home(self) -> None:
+        if self._in_cluster:
+            host, port = self._supervisor
+            try:
+                socket.create_connection((host, port), timeout=10).close()
+            except OSError as error:
+                raise OSError(
+                    f"{socket.gethostname()} cannot reach TCP port {port} of {host}: {error}"
+                ) from None
+
+    def serve(self, number: int, routers: list[int]) -> NoReturn:
+        async def work() -> None:  # as a method, it would make Ray run this class in its own loop
+            if self._in_cluster:
+                reader, writer = await asyncio.open_connection(*self._supervisor)
+                udp = Udp(
+                    routers, writer.get_extra_info("sockname")[0], self._codec, TagAuthenticator(self._secret)
+                )
+            else:
+                reader, writer = await asyncio.open_unix_connection(self._supervisor)
+                udp = Udp(routers, LOOPBACK, self._codec, SecretAuthenticator(self._secret))
+            channel = await Channel.over(reader, writer, self._secret, worker=True)
+            await Worker(self._plan, udp, channel, own_clock=self._in_cluster).run(number)
+
+        with suppress(ConnectionError, FileNotFoundError, EOFError):  # the supervisor has gone
+            uvloop.run(work())
+        os._exit(0)

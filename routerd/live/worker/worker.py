@@ -1,0 +1,214 @@
+"""A process or actor that runs some routers by the real clock."""
+
+import asyncio
+import gc
+import os
+import signal
+import socket
+import time
+import traceback
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from routerd.event_queue import EventQueue
+from routerd.live.hosts.tun_devices import TunDevices
+from routerd.live.supervisor.start_barrier import NO_HORIZON
+from routerd.live.transport.channel import Channel
+from routerd.live.transport.udp import Udp
+from routerd.live.worker.clock_offset import ClockOffset
+from routerd.live.worker.queries import RouterQueries
+from routerd.live.worker.wakeup_timer import WakeupTimer
+from routerd.observe.failure import describe_failure
+from routerd.router.timers import RouterFailure
+from routerd.topology.events import Event
+from routerd.topology.plan import Plan
+from routerd.units import SECOND
+from routerd.world.drop_log import NO_FAULT
+from routerd.world.network import Network
+from routerd.world.report import Report, report_to_plain
+
+REPORT_PERIOD = SECOND // 4
+# A worker that is behind catches up in short turns, and reads its sockets between them.
+_TURN = SECOND // 1000
+_EVENTS_IN_A_TURN = 200
+_FIRST_QUESTIONS, _BETWEEN_QUESTIONS = 20, 0.5  # for the supervisor's time
+
+
+class Worker:
+    def __init__(self, plan: Plan, udp: Udp, channel: Channel, own_clock: bool) -> None:
+        routers = list(udp.sockets)
+        self._plan = plan
+        self._alone = len(routers) == 1
+        self._channel = channel
+        self._loop = asyncio.get_running_loop()
+        self._clock = EventQueue()
+        self._udp = udp
+        self._timer = WakeupTimer(self._wake)
+        self._network = Network(
+            plan, self._clock, set(routers), self._report, udp.transport, self._crash, real_time=self._now
+        )
+        self._queries = RouterQueries(self._network, self._now, partial(channel.send, "answer"))
+        self._tun_devices = TunDevices(self._network, routers, self._now, self._wake)
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._origin = self._horizon = self._longest_stall = self._missing_reported = 0
+        self._cpu_reported = 0.0
+        self._awake = self._running = False
+        self._offset = ClockOffset()
+        self._questions = _FIRST_QUESTIONS if own_clock else 0
+
+    async def run(self, number: int) -> None:
+        self._loop.set_exception_handler(lambda _, context: self._fail(context.get("exception")))
+        self._hello = partial(
+            self._channel.send, "hello", number, os.getpid(), socket.gethostname(), self._udp.addresses
+        )
+        (self._ask_time if self._questions else self._hello)()
+        async for kind, *fields in self._channel:
+            try:
+                getattr(self, f"_on_{kind}")(*fields)
+            except Exception as error:
+                self._fail(error)
+            self._wake()
+
+    def _ask_time(self) -> None:
+        self._channel.send("time", time.monotonic_ns())
+
+    def _on_time(self, asked: int, theirs: int) -> None:
+        self._offset.add(asked, theirs, time.monotonic_ns())
+        self._questions -= 1
+        if self._questions == 0:
+            self._hello()
+        self._loop.call_later(0 if self._questions > 0 else _BETWEEN_QUESTIONS, self._ask_time)
+
+    def _on_start(self, origin: int, since: int | None, events: list[Any], end: int | None) -> None:
+        self._origin, self._cpu_reported = origin, time.process_time()
+        for event in events:
+            self._on_event(event)
+        if since is None:
+            self._network.start(REPORT_PERIOD)
+        else:
+            self._udp.since = since
+            self._network.take_over(since, REPORT_PERIOD)
+        if end is not None:
+            self._on_stop(end)
+        for router, udp in self._udp.sockets.items():
+            self._loop.add_reader(udp, self._read, router)
+        self._running = True
+
+    def _on_horizon(self, time: int) -> None:
+        if self._running and time == NO_HORIZON:
+            gc.freeze()  # a pass over a large network's databases would stall its routers for half a second
+        self._horizon = time
+
+    def _on_addresses(self, addresses: dict[int, list[Any]]) -> None:
+        self._udp.addresses.update({router: (host, port) for router, (host, port) in addresses.items()})
+
+    def _on_event(self, event: dict[str, Any]) -> None:
+        self._network.faults.add(Event.model_validate(event))
+
+    def _on_routes(self, number: int, router: int, destinations: list[int]) -> None:
+        self._begin(self._queries.routes(number, router, destinations))
+
+    def _on_probe(self, *fields: int) -> None:
+        self._queries.probe(*fields)
+
+    def _on_hosts(self, number: int | None, folder: str, routers: list[int]) -> None:
+        self._channel.send("answer", number, self._tun_devices.attach(Path(folder), routers))
+
+    def _on_stop(self, end: int) -> None:
+        self._network.stop(end)
+        self._tun_devices.hosts.stop(end)
+
+    def _on_halt(self) -> None:
+        # One that never got as far as the end of the warm-up has had no stall counted yet.
+        if self._running and self._network.routers:
+            self._longest_stall = max(
+                self._longest_stall, self._now() - (self._clock.next_time() or self._now())
+            )
+        self._running = False
+        self._channel.send("halted")
+
+    def _on_collect(self) -> None:
+        """Every worker has halted, so whatever is in a socket now is in flight."""
+        for router in self._udp.sockets:
+            self._udp.drain(router, self._network)
+        self._network.report()
+        self._channel.send("collected", self._network.in_flight())
+
+    def _now(self) -> int:
+        return time.monotonic_ns() + self._offset.estimate - self._origin
+
+    def _read(self, router: int) -> None:
+        self._udp.drain(router, self._network)
+        self._wake()
+
+    def _wake(self) -> None:
+        # Going round the loop once lets every waiting datagram in before a timer declares its sender dead.
+        if not self._awake:
+            self._awake = True
+            self._loop.call_soon(self._advance)
+
+    def _advance(self) -> None:
+        self._awake = False
+        clock, now = self._clock, self._now()
+        due = clock.next_time()
+        if not self._running or due is None or due > self._horizon:
+            return
+        if due <= now:
+            if now - due > self._longest_stall and self._is_measured(due):
+                self._longest_stall = now - due
+            clock.run_due(min(now, due + _TURN), _EVENTS_IN_A_TURN)
+            due = clock.next_time() or now
+        if due <= now:
+            self._wake()
+        else:
+            self._timer.set(self._origin + due - self._offset.estimate)
+
+    def _is_measured(self, time: int) -> bool:
+        network = self._network
+        return bool(network.routers) and (time >= self._plan.warmup or network.tally.changed_at != NO_FAULT)
+
+    def _report(self, report: Report) -> None:
+        cpu = time.process_time()
+        so_far = self._udp.missing + self._tun_devices.overflows()
+        missing = so_far - self._missing_reported if self._is_measured(report.start) else 0
+        host_load = cpu - self._cpu_reported, self._longest_stall, missing, self._offset.error
+        self._channel.send("report", report_to_plain(report), host_load)
+        if report.end % SECOND == 0:
+            readings = {id: router.readings() for id, router in self._network.routers.items()}
+            self._channel.send("readings", readings)
+        self._cpu_reported, self._missing_reported = cpu, so_far
+
+    def _crash(self, router: int) -> None:
+        self._tun_devices.hosts.crash(router)
+        if self._alone:
+            self._clock.at(self._clock.now + 1, self._die, router)  # after all else that happens now
+
+    def _die(self, router: int) -> None:
+        """A crash is a real SIGKILL. The accounts leave first, so that no packet goes missing from them."""
+        if router in self._network.routers:
+            return  # it was brought back in the same instant
+        self._running = False
+        self._udp.drain(router, self._network)
+        self._network.abandon_arrivals()
+        self._network.report()
+        self._channel.send("crashed")
+        self._begin(self._kill_self())
+
+    async def _kill_self(self) -> None:
+        await self._channel.flush()
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    def _begin(self, job: Any) -> None:
+        task = self._loop.create_task(job)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    def _fail(self, error: BaseException | None) -> None:
+        self._running = False
+        if isinstance(error, RouterFailure):
+            self._channel.send("failed", describe_failure(error, self._plan, self._clock.now))
+        else:
+            self._channel.send(
+                "failed", f"A worker failed: {error!r}\n{''.join(traceback.format_exception(error))}"
+            )

@@ -1,0 +1,1 @@
+"""What faults cost, and when delivery was back."""

@@ -1,0 +1,74 @@
+"""Adds up the reports of all workers."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from routerd.observe.damage.history import History
+from routerd.observe.sums import add
+from routerd.observe.timeline import Timeline
+from routerd.router.port_counts import PortCounts
+from routerd.topology.flow_table import FlowKind
+from routerd.topology.plan import Plan
+from routerd.world.faults import Occurrence
+from routerd.world.report import Counts, Rejection, Report
+
+
+@dataclass
+class ControlTotals:
+    ports: PortCounts = field(default_factory=PortCounts)
+    extra_capacity: float = 0.0
+    dropped_messages: int = 0
+    rejected_messages: int = 0
+
+
+class RunTotals:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.end = plan.duration
+        """When the sources stop."""
+        self.flows: dict[tuple[int, bool], Counts] = defaultdict(Counts)
+        """By flow, and by whether the packets were sent after the warm-up."""
+        self.in_flight: Counter[tuple[int, bool]] = Counter()
+        self.control = {False: ControlTotals(), True: ControlTotals()}
+        """All ports together: in the warm-up, and from then until the sources stop."""
+        self.rejected: Counter[int] = Counter()
+        self.rejections: dict[str, Rejection] = {}
+        """By the kind of message, warm-up included."""
+        self.refused: Counter[tuple[int, str]] = Counter()
+        """Packets of hosts that never entered the network, by router and reason."""
+        self.outstanding = 0
+        """Packets that were sent and are not known to have ended."""
+        self.data_moved_at = 0
+        self.timeline = Timeline()
+        self.history = History()
+        self.occurrences: list[Occurrence] = []
+
+    def add(self, report: Report) -> None:
+        for _, flow, measured, counts in report.cells:
+            add(self.flows[flow, measured], counts)
+            self.outstanding += counts.sent - counts.delivered - sum(counts.dropped.values())
+        if report.cells or any(port.data_bytes for *_, port in report.ports):
+            self.data_moved_at = max(self.data_moved_at, report.end)
+        if self.end is None or report.start < self.end:
+            control = self.control[report.start >= self.plan.warmup]
+            control.extra_capacity += report.extra_capacity
+            control.dropped_messages += report.dropped_messages
+            control.rejected_messages += sum(each.number for each in report.rejections)
+            for *_, port in report.ports:
+                control.ports.add(port)
+        self.rejected.update(report.rejected)
+        for each in report.rejections:
+            first = self.rejections.get(each.kind)
+            self.rejections[each.kind] = first._replace(number=first.number + each.number) if first else each
+        for router, reason, number in report.refused:
+            self.refused[router, reason] += number
+        self.timeline.add(report)
+        self.history.add(report)
+
+    def real_flows(self) -> list[int]:
+        return sorted({flow for flow, _ in self.flows if self.plan.flow_table.kind(flow) == FlowKind.HOST})
+
+    def add_in_flight(self, found: Iterable[tuple[int, bool, int]]) -> None:
+        for flow, measured, number in found:
+            self.in_flight[flow, measured] += number

@@ -1,0 +1,90 @@
+"""Whether the host kept up with a live run. An overloaded laptop must not pass for a congested network."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from routerd.observe.result import Host, Lateness
+from routerd.observe.summary import Summary
+from routerd.observe.sums import delay_quantile, total_delay
+from routerd.world.report import Counts
+
+# Lateness passes if it is under either figure: in milliseconds, or as a share of the delay.
+_MEAN_LAG = 1.0, 0.05
+_TAIL_LAG = 5.0, 0.2
+_LONGEST_STALL_MS = 250
+_UNACCOUNTED = 0.001
+_ADVICE = "Use slower links and less traffic, fewer --workers, an idle machine, or sim."
+
+
+@dataclass
+class HostLoad:
+    """What the workers tell of themselves."""
+
+    cpu_s: float = 0.0
+    longest_stall: int = 0
+    kernel_drops: int = 0
+    clock_error: int = 0
+    crashes: int = 0
+
+    def add(self, cpu_s: float, stall: int, kernel_drops: int, clock_error: int) -> None:
+        self.clock_error = max(self.clock_error, clock_error)
+        self.cpu_s += cpu_s
+        self.longest_stall = max(self.longest_stall, stall)
+        self.kernel_drops += kernel_drops
+
+
+def host_figures(summary: Summary, host_load: HostLoad, wall_s: float) -> Host:
+    counts = summary.counts(summary.flows)
+    lateness = Lateness(
+        mean=round(counts.lag / max(counts.delivered, 1) / 1e6, 3),
+        p99=_tail_lag(counts),
+        longest_stall=round(host_load.longest_stall / 1e6, 3),
+    )
+    return Host(
+        cpu_s=round(host_load.cpu_s, 3),
+        wall_s=round(wall_s, 3),
+        lateness_ms=lateness,
+        clock_error_ms=round(host_load.clock_error / 1e6, 3),
+        kernel_drops=host_load.kernel_drops,
+        rejected_datagrams=summary.totals.rejected.total(),
+    )
+
+
+def problems(summary: Summary, host_load: HostLoad) -> list[str]:
+    found = list(_signs_of_overload(summary, host_load))
+    return [f"The host fell behind: {sign}" for sign in found[:-1]] + [
+        f"The host fell behind: {sign} {_ADVICE}" for sign in found[-1:]
+    ]
+
+
+def _signs_of_overload(summary: Summary, host_load: HostLoad) -> Iterator[str]:
+    flows = summary.flows
+    for number, flow in flows.items():
+        counts = summary.counts([number])
+        lag, delay = (time / max(counts.delivered, 1) / 1e6 for time in (counts.lag, total_delay(counts)))
+        if lag > max(_MEAN_LAG[0], _MEAN_LAG[1] * delay):
+            yield f"its lateness is {lag:.1f} ms of the {delay:.1f} ms mean delay of {flow.name}."
+            break
+    counts = summary.counts(flows)
+    if counts.delivered:
+        lag, delay = _tail_lag(counts), delay_quantile(counts, 0.99) / 1e6
+        if lag > max(_TAIL_LAG[0], _TAIL_LAG[1] * delay):
+            yield f"1% of the packets were {lag:.0f} ms late or more, which distorts the p99 of {delay:.1f} ms."
+    if (stall := host_load.longest_stall / 1e6) > _LONGEST_STALL_MS:
+        yield f"traffic and timers were up to {stall:.0f} ms late."
+    if host_load.kernel_drops > 0:
+        yield f"the kernel dropped {host_load.kernel_drops:,} datagrams."
+    packets = summary.figures(flows).packets
+    missing = abs(packets.unaccounted or 0)
+    if missing > _UNACCOUNTED * packets.sent and not host_load.crashes and not summary.running:
+        yield f"{missing:,} of {packets.sent:,} packets are unaccounted for."
+
+
+def _tail_lag(counts: Counts) -> int:
+    """In whole milliseconds."""
+    later = 0
+    for milliseconds, number in sorted(counts.lags.items(), reverse=True):
+        later += number
+        if later > counts.delivered / 100:
+            return milliseconds
+    return 0

@@ -1,1 +1,0 @@
-"""The two clocks: virtual time, and workers that exchange UDP datagrams."""

@@ -1,0 +1,211 @@
+"""A run in virtual time, which can be stepped. Stepping and looking change no result."""
+
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from routerd.errors import InputError, RunError
+from routerd.event_queue import EventQueue
+from routerd.observe.failure import describe_failure
+from routerd.observe.result import Host, Result
+from routerd.observe.routes import NamedRoute, named
+from routerd.observe.run_totals import RunTotals
+from routerd.observe.summary import Summary
+from routerd.router.forwarding import Router
+from routerd.router.observer import Observer
+from routerd.router.packet import Packet
+from routerd.router.protocol import Protocol
+from routerd.router.timers import RouterFailure
+from routerd.topology.plan import Plan
+from routerd.topology.references import checked_event
+from routerd.topology.scenario import Scenario
+from routerd.units import LONGEST_TIME, SECOND, TIME, Quantity, nanoseconds
+from routerd.world.network import Network
+from routerd.world.wire import Transport
+
+USUAL_DRAIN = 5 * SECOND
+_STEP = SECOND // 20
+_STILL_FOR = 30 * SECOND  # longer than a route discovery with all its retries
+_LONGEST_DRAIN = 24 * 3600 * SECOND
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A packet that a router is about to route."""
+
+    router: str
+    packet: Packet
+    previous: str | None
+    """None at the source."""
+
+
+class Simulation:
+    """Routers are given by their names. Times are seconds, or text like "1.5s"."""
+
+    def __init__(
+        self, scenario: Scenario | Plan, observer: Observer | None = None, transport: Transport | None = None
+    ) -> None:
+        self.plan = plan = scenario.plan() if isinstance(scenario, Scenario) else scenario
+        assert plan.duration is not None
+        self.clock = EventQueue()
+        self.totals = RunTotals(plan)
+        self.network = Network(
+            plan,
+            self.clock,
+            range(len(plan.names)),
+            self.totals.add,
+            transport,
+            on_occurrence=self.totals.occurrences.append,
+            observer=observer,
+        )
+        self._end = plan.duration
+        self._started = False
+        self._undecided: tuple[Router, Packet, int | None] | None = None
+        self._deciding: tuple[str, ...] | None = ()
+        self._failure: str | None = None
+        self._result: Result | None = None
+        self._cpu_s = self._wall_s = 0.0
+
+    @property
+    def now(self) -> float:
+        return self.clock.now / SECOND
+
+    def run_until(self, moment: float | str) -> None:
+        """Up to just before this time of the run, and at most to its `duration`."""
+        until = _nanoseconds(moment)
+        if until < self.clock.now:
+            raise InputError(f"the run is at {self.now:g} s, and cannot go back to {until / SECOND:g} s.")
+        with self._running():
+            self.clock.run_before(min(until, self._end))
+
+    def run_to_decision(self, routers: Collection[str] | None = None) -> Decision | None:
+        """Until one of these routers, or any, is about to route a packet. None once the sources have stopped."""
+        with self._running(
+            None if routers is None else tuple([routers] if isinstance(routers, str) else routers)
+        ):
+            while self._undecided is None:
+                if not self.clock.run_next(self._end):
+                    self.clock.run_before(self._end)
+                    return None
+        router, packet, previous = self._undecided
+        names = self.plan.names
+        return Decision(names[router.id], packet, None if previous is None else names[previous])
+
+    def decide(self, next_hop: str) -> None:
+        """Send the packet of the last decision there. Without this, going on leaves it to the protocol."""
+        if self._undecided is None:
+            raise InputError("no packet waits for a decision. Call run_to_decision first.")
+        router, hop = self._undecided[0].id, self.plan.id_of(next_hop)
+        if hop == router or not (self.plan.radio or hop in self.plan.graph[router]):
+            raise InputError(f"{next_hop!r} is no neighbour of {self.plan.names[router]!r}.")
+        with self._running(self._deciding, hop):
+            pass
+
+    def protocol(self, router: str) -> Protocol:
+        """That router's instance, which a crash replaces."""
+        id = self.plan.id_of(router)
+        if not self._started:
+            self.run_until(0)
+        if id not in self.network.routers:
+            raise RunError(f"router {router} is down, so it has no protocol and no routes.")
+        return self.network.routers[id].protocol
+
+    def routes(self, router: str, to: str) -> list[NamedRoute]:
+        protocol, destination = self.protocol(router), self.plan.id_of(to)
+        ways = [] if destination == self.plan.id_of(router) else protocol.routes(destination)
+        return [named(route, self.plan.names) for route in ways]
+
+    def inject(self, event: Mapping[str, Any] | None = None, /, **keys: Any) -> None:
+        """A fault or repair, with the keys that a file's event has. Without `at`, it happens now."""
+        checked = checked_event(self.plan.topology, {"at": f"{self.clock.now}ns", **(event or {}), **keys})
+        if not self.clock.now <= (at := nanoseconds(checked.at)) < self._end:
+            raise InputError(f"an event must lie between now, {self.now:g} s, and the end of the run.")
+        with self._running():
+            (self.network.faults.happen if at == self.clock.now else self.network.faults.add)(checked)
+
+    def finish(self) -> Result:
+        """Run to the end. Raises RunError if a protocol or scheduler has failed."""
+        if (result := self.run()).failure:
+            raise RunError(result.failure)
+        return result
+
+    def run(self, go_on: Callable[[int], bool] = lambda now: True) -> Result:
+        """Like `finish`, but a failure is in the result. `go_on` is often told the time, and may stop the run."""
+        if self._result is None:
+            self.network.tally.notes_journeys = self._started or bool(self.plan.topology.events)
+            with suppress(RunError), self._running():
+                self._run_out(go_on)
+            self.network.report()
+            self.totals.add_in_flight(self.network.in_flight())
+            host = Host(cpu_s=round(self._cpu_s, 3), wall_s=round(self._wall_s, 3))
+            self._result = Summary(self.totals, "sim", self._end).result(host, [], self._failure)
+        return self._result
+
+    @contextmanager
+    def _running(self, deciding: tuple[str, ...] | None = (), next_hop: int | None = None) -> Iterator[None]:
+        """Around all that runs routers' code. `deciding` are the routers to stop at, and None is all."""
+        if self._failure or self._result:
+            raise RunError(self._failure or "this run has finished.")
+        if deciding != self._deciding:
+            ids = range(len(self.plan.names)) if deciding is None else map(self.plan.id_of, deciding)
+            self.network.intercept(dict.fromkeys(ids, self._stop_at))
+            self._deciding = deciding
+        wall, cpu = time.perf_counter(), time.process_time()
+        try:
+            if not self._started:
+                self._started = True
+                self.network.start()
+                cpu = time.process_time()
+            if undecided := self._undecided:
+                self._undecided = None
+                undecided[0].decide(*undecided[1:], next_hop)
+            yield
+        except RouterFailure as error:
+            self._end = min(self._end, self.clock.now)
+            self._failure = describe_failure(error, self.plan, self.clock.now)
+            raise RunError(self._failure) from None
+        finally:
+            self._cpu_s += time.process_time() - cpu
+            self._wall_s += time.perf_counter() - wall
+
+    def _stop_at(self, router: Router, packet: Packet, previous: int | None) -> None:
+        self._undecided = router, packet, previous
+
+    def _run_out(self, go_on: Callable[[int], bool]) -> None:
+        clock = self.clock
+        while clock.now < self._end:
+            clock.run_until(min(clock.now + _STEP, self._end))
+            if not go_on(clock.now) and clock.now < self._end:
+                self.totals.end = self._end = clock.now + 1
+                self.network.stop(self._end)
+                self._failure = f"The run was stopped at {self._end / SECOND:.3f} s, before its end."
+                break
+        clock.run_until(self._end)
+        if not self._drain(go_on):
+            self._failure = self._failure or "The run was stopped while its last packets were under way."
+
+    def _drain(self, go_on: Callable[[int], bool]) -> bool:
+        """It lasts while packets move, or the slowest would be cut from the delays. False if it was stopped."""
+        clock, totals, end = self.clock, self.totals, self._end
+        moved_at = end
+        while totals.outstanding and clock.now < end + _LONGEST_DRAIN:
+            usual = clock.now < end + USUAL_DRAIN
+            if not (usual or go_on(clock.now)):
+                return False
+            if clock.now >= max(moved_at, totals.data_moved_at) + _STILL_FOR:
+                if not self.network.has_moving_packets():
+                    break
+                moved_at = clock.now
+            clock.run_until(clock.now + (_STEP if usual else SECOND))
+            self.network.report()
+        return True
+
+
+def _nanoseconds(moment: float | str) -> int:
+    try:
+        text = moment if isinstance(moment, str) else f"{float(moment)!r}s"
+        return nanoseconds(Quantity(TIME, 0, LONGEST_TIME).parse(text))
+    except (TypeError, ValueError) as error:
+        raise InputError(str(error)) from None

@@ -1,0 +1,1 @@
+"""What a scrape gets, and how Prometheus finds the networks."""

@@ -1,0 +1,1 @@
+"""What the file's flows send."""

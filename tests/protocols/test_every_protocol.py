@@ -1,0 +1,185 @@
+"""What every registered wired protocol must withstand. For a long search: HYPOTHESIS_PROFILE=long."""
+
+import gc
+import math
+import types
+from functools import cache
+from itertools import permutations
+
+import msgpack
+import networkx as nx
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+from routerd.protocols.parts.flooding import Flooding
+from routerd.protocols.parts.neighbours import Neighbours
+from routerd.router.context import Context
+from routerd.router.packet import ControlFrame
+from routerd.router.port import Port
+from routerd.sim.simulation import Simulation
+from routerd.topology.choices import PROTOCOL
+from routerd.units import SECOND
+from tests.support.overhearing import control_shares
+from tests.support.strategies import NONSENSE, faults, graphs, mutated
+from tests.support.virtual import MessagesTo0From1, balances, links_of, plan, run, started
+
+WIRED = [name for name in PROTOCOL.known() if not getattr(PROTOCOL.find(name), "needs_radio", False)]
+HEAL_AT = 5
+every_protocol = pytest.mark.parametrize("protocol", WIRED)
+
+
+@st.composite
+def disasters(draw):
+    graph = draw(graphs(most=6))
+    return graph, draw(st.lists(faults(graph, HEAL_AT), min_size=1, max_size=5)), draw(st.integers(0, 99))
+
+
+def objects_held(protocol):
+    """How many objects a protocol keeps alive, apart from its router."""
+    seen, frontier = set(), [protocol]
+    while frontier:
+        item = frontier.pop()
+        shared = isinstance(item, type | types.ModuleType | types.FunctionType | Context | Port)
+        if id(item) not in seen and not shared:
+            seen.add(id(item))
+            frontier += gc.get_referents(item)
+    return len(seen)
+
+
+def check_recovery(protocol, graph, events, seed):
+    settled = HEAL_AT + PROTOCOL.find(protocol).settles_within
+    pairs = list(permutations(graph, 2))
+    check = {"rate": "5pps", "pattern": "constant", "start": f"{settled}s"}
+    simulation = Simulation(
+        plan(
+            protocol=protocol,
+            seed=seed,
+            duration=f"{settled + 1}s",
+            warmup="0s",
+            routers=len(graph),
+            links=links_of(graph),
+            traffic=[
+                {"name": "background", "matrix": "uniform", "rate": f"{4 * len(pairs)}pps"},
+                *({"from": a, "to": b, **check} for a, b in pairs),
+            ],
+            events=[*events, {"at": f"{HEAL_AT}s", "heal": True}],
+        )
+    )
+    result = simulation.run()
+    assert result.failure is None
+    assert balances(result.packets)
+    assert result.packets.in_flight == 0
+    for a, b in pairs:
+        assert result.flows[f"{a}->{b}"].packets.delivered == 5, f"{a}->{b} did not recover"
+    assert simulation.clock.pending < 300 * len(graph)
+    assert all(objects_held(router.protocol) < 20_000 for router in simulation.network.routers.values())
+
+
+@every_protocol
+@given(disaster=disasters())
+def test_all_pairs_deliver_again_after_any_faults(protocol, disaster):
+    check_recovery(protocol, *disaster)
+
+
+@pytest.mark.parametrize("dropped_step", ["_exchange_database", "_overtake"])
+def test_the_fault_test_finds_a_planted_bug(dropped_step, monkeypatch):
+    monkeypatch.setattr(Flooding, dropped_step, lambda *_: None)
+
+    @settings(max_examples=300, phases=[Phase.generate], report_multiple_bugs=False)
+    @given(disasters())
+    def search(disaster):
+        check_recovery("spf", *disaster)
+
+    with pytest.raises(AssertionError, match="did not recover"):
+        search()
+
+
+def square(protocol, **more):
+    links = [*map(list, nx.cycle_graph(4).edges), [0, 2]]
+    return {
+        "protocol": protocol,
+        "routers": 4,
+        "links": links,
+        "traffic": [{"matrix": "uniform", "rate": "50pps"}],
+        **more,
+    }
+
+
+@every_protocol
+@pytest.mark.parametrize(
+    ("rate", "delay", "size", "pps", "seconds"),
+    [
+        ("1.2kbps", "1us", "50B", 1, 200),
+        ("1.2kbps", "2s", "1500B", 0.05, 400),
+        ("9.6kbps", "300ms", "512B", 1, 60),
+        ("64kbps", "1ms", "9000B", 0.5, 60),
+        ("512kbps", "1us", "65000B", 0.5, 60),
+        ("10Mbps", "2s", "512B", 2, 40),
+        ("400Gbps", "1us", "512B", 20, 8),
+        ("400Gbps", "2s", "9000B", 2, 40),
+    ],
+)
+def test_any_link_keeps_its_neighbours_and_has_room_for_data(
+    protocol, rate, delay, size, pps, seconds, monkeypatch
+):
+    monkeypatch.setattr(Neighbours, "_give_up", lambda *_: pytest.fail("a working link was given up"))
+    traffic = [{"matrix": "uniform", "rate": f"{pps}pps", "size": size}]
+    link = {"rate": rate, "delay": delay}
+    result, shares = control_shares(
+        **square(protocol, defaults={"link": link}, traffic=traffic, duration=f"{seconds}s")
+    )
+    assert result.packets.delivered == result.packets.sent > 0
+    assert max(shares.values(), default=0) < 0.2
+
+
+@every_protocol
+def test_state_stays_bounded_under_endless_chaos(protocol):
+    chaos = {"at": "0s", "chaos": "links", "mtbf": "3s", "mttr": "1s"}
+    simulation = started(plan(**square(protocol, duration="200s", events=[chaos])), 0)
+    sizes = []
+    for second in range(1, 161):
+        simulation.clock.run_until(second * SECOND)
+        if second % 5 == 0:
+            held = sum(objects_held(router.protocol) for router in simulation.network.routers.values())
+            sizes.append(held + simulation.clock.pending)
+    assert max(sizes[16:]) < 1.3 * max(sizes[:16])
+
+
+@every_protocol
+def test_describing_routes_changes_nothing(protocol):
+    simulation = Simulation(plan(**square(protocol, duration="4s")))
+
+    def look(_):
+        for id, router in simulation.network.routers.items():
+            assert all(math.isfinite(reading.value) for reading in router.readings())
+            for destination in set(range(4)) - {id}:
+                if routes := router.protocol.routes(destination):
+                    assert sum(route.share for route in routes) == pytest.approx(1)
+                    assert all(route.next_hop in router.ports for route in routes)
+        return True
+
+    watched, unwatched = simulation.run(look), run(**square(protocol, duration="4s"))
+    assert watched.model_dump(exclude={"host"}) == unwatched.model_dump(exclude={"host"})
+
+
+@cache
+def real_messages(protocol):
+    """One of each kind that router 1 sends to router 0."""
+    Simulation(plan(**square(protocol)), heard := MessagesTo0From1()).run()
+    return list(heard.kinds.values())
+
+
+@every_protocol
+@given(data=st.data())
+def test_bad_messages_neither_crash_nor_poison(protocol, data):
+    simulation = started(plan(**square(protocol)), 1)
+    router = simulation.network.routers[0]
+    for message in real_messages(protocol) * 8:
+        router.receive(ControlFrame("", msgpack.packb(mutated(data.draw, message))), 1)
+    router.receive(ControlFrame("", msgpack.packb(data.draw(NONSENSE))), 1)
+    router.receive(ControlFrame("", data.draw(st.binary(max_size=40))), 1)
+    simulation.clock.run_until(2 * SECOND)
+    for id, each in simulation.network.routers.items():
+        for route in (route for to in set(range(4)) - {id} for route in each.protocol.routes(to)):
+            assert all(map(math.isfinite, [route.share, *route.values.values()]))

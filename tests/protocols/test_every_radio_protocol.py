@@ -1,0 +1,227 @@
+"""What every registered radio protocol must do and withstand. For a long search: HYPOTHESIS_PROFILE=long."""
+
+import math
+import tempfile
+from functools import cache
+from itertools import permutations
+from pathlib import Path
+
+import msgpack
+import networkx as nx
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+from routerd.protocols.aodv.table import Table
+from routerd.router.packet import ControlFrame
+from routerd.sim.simulation import Simulation
+from routerd.topology.choices import PROTOCOL
+from routerd.units import SECOND
+from tests.protocols.test_every_protocol import objects_held
+from tests.support.radio import DIAMOND, LINE, every_radio_protocol, flow, moves, next_hops, radios
+from tests.support.strategies import NONSENSE, mutated
+from tests.support.virtual import MessagesTo0From1, balances, plan, run, run_bundled, started
+
+CALM_AT = 25
+
+
+@every_radio_protocol
+def test_three_in_a_line_talk_in_two_hops_until_the_middle_one_leaves(protocol, tmp_path):
+    traffic = [flow(0, 2, name="before", start="10s", stop="20s"), flow(0, 2, name="after", start="25s")]
+    mobility = moves(tmp_path, (21, 1, 200, 900, 100))
+    before, after = run(
+        **radios(protocol, LINE, traffic=traffic, mobility=mobility, duration="35s")
+    ).flows.values()
+    assert (before.packets.delivered, before.packets.hops) == (50, 100)
+    assert (after.packets.sent, after.packets.delivered) == (50, 0)
+
+
+@every_radio_protocol
+def test_traffic_takes_the_other_way_when_a_router_crashes(protocol):
+    simulation = started(
+        plan(**radios(protocol, DIAMOND, traffic=[flow(0, 3, start="10s")], duration="30s")), 15.1
+    )
+    used = next_hops(simulation, 0, 3)[0]
+    crash = {"at": "15.1s", "router": used}
+    result = run(
+        **radios(protocol, DIAMOND, traffic=[flow(0, 3, start="10s")], duration="30s", events=[crash])
+    )
+    assert result.packets.delivered == result.packets.sent == 100
+
+
+@every_radio_protocol
+def test_fifty_that_stand_still_deliver_nearly_all(protocol):
+    traffic = [flow(id, 49 - id, start="15s", pattern="poisson") for id in range(5)]
+    result = run_bundled(
+        "manet50", protocol=protocol, duration="35s", traffic=traffic, **{"mobility.speed": "0m/s"}
+    )
+    assert result.packets.delivered_share >= 0.99
+    assert result.packets.hops > 2 * result.packets.sent
+
+
+@st.composite
+def journeys(draw):
+    """Routers rush about and fail until CALM_AT, by when they are back in a connected layout."""
+    homes = [(0, 0)]
+    for _ in range(draw(st.integers(2, 5))):
+        (x, y), angle = draw(st.sampled_from(homes[::-1])), draw(st.integers(0, 11)) * math.pi / 6
+        homes.append((round(x + 220 * math.cos(angle)), round(y + 220 * math.sin(angle))))
+    time, node = (
+        st.integers(0, 10 * (CALM_AT - 5)).map(lambda tenths: tenths / 10),
+        st.integers(0, len(homes) - 1),
+    )
+    place, speed = st.integers(-5, 5).map(lambda hundreds: 100 * hundreds), st.sampled_from([20, 100, 1000])
+    orders = draw(st.lists(st.tuples(time, node, place, place, speed), min_size=2, max_size=12))
+    orders += [(CALM_AT - 3, id, *home, 1000) for id, home in enumerate(homes)]
+    kinds = [
+        {
+            "router": node,
+            "state": st.sampled_from(["down", "paused"]),
+            "for": st.sampled_from(["20ms", "1s", "9s"]),
+        },
+        {"chaos": st.just("routers"), "mtbf": st.just("9s"), "mttr": st.just("1s")},
+    ]
+    fault = st.one_of(st.fixed_dictionaries({"at": time.map("{}s".format), **kind}) for kind in kinds)
+    return homes, orders, draw(st.lists(fault, max_size=3)), draw(st.integers(0, 99))
+
+
+def journey_plan(protocol, homes, orders, events, seed):
+    settled = (
+        CALM_AT + PROTOCOL.find(protocol if isinstance(protocol, str) else protocol["name"]).settles_within
+    )
+    pairs = list(permutations(range(len(homes)), 2))
+    traffic = [
+        {"name": "background", "matrix": "uniform", "rate": "8pps"},
+        *(flow(a, b, 1, start=f"{settled + n / len(pairs)}s") for n, (a, b) in enumerate(pairs)),
+    ]
+    events = [*events, {"at": f"{CALM_AT}s", "heal": True}]
+    with tempfile.TemporaryDirectory() as folder:
+        more = {"mobility": moves(Path(folder), *orders), "duration": f"{settled + 5}s", "warmup": "0s"}
+        return plan(**radios(protocol, homes, traffic=traffic, events=events, seed=seed, **more))
+
+
+@every_radio_protocol
+@given(journey=journeys())
+def test_all_pairs_deliver_again_after_any_movement_and_faults(protocol, journey):
+    simulation = Simulation(journey_plan(protocol, *journey))
+    result = simulation.run()
+    assert result.failure is None
+    assert balances(result.packets)
+    for name, each in result.flows.items():
+        # Broadcasts are lost to collisions even in a calm network, and a route may go with them.
+        assert name == "background" or each.packets.delivered, f"{name} did not recover"
+    assert simulation.clock.pending < 100 * len(journey[0])
+
+
+def check_aodv_has_no_loop(journey, local_repair):
+    """After every single event that changes a table."""
+    simulation = started(journey_plan({"name": "aodv", "local_repair": local_repair}, *journey), 0)
+    clock, routers, point = simulation.clock, simulation.network.routers, Table._point
+
+    def look(_):
+        for destination in range(len(journey[0])):
+            for start in routers:
+                path = [start]
+                while path[-1] in routers and (ahead := next_hops(simulation, path[-1], destination)):
+                    assert ahead[0] not in path, f"a loop towards {destination}: {path}"
+                    path += ahead
+
+    def point_and_look(table, entry, next_hop, *more):
+        if not entry.valid or entry.next_hop != next_hop:
+            clock.at(clock.now, look, None)
+        point(table, entry, next_hop, *more)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Table, "_point", point_and_look)
+        clock.run_until((CALM_AT + 20) * SECOND)
+
+
+@given(journeys(), st.booleans())
+def test_aodv_tables_never_form_a_loop(journey, local_repair):
+    check_aodv_has_no_loop(journey, local_repair)
+
+
+def test_the_loop_test_finds_a_planted_bug(monkeypatch):
+    invalidate = Table._invalidate
+
+    def keep_the_serial(table, entry, time):
+        entry.vouched = False
+        invalidate(table, entry, time)
+
+    monkeypatch.setattr(Table, "_invalidate", keep_the_serial)
+
+    @settings(max_examples=300, phases=[Phase.generate], report_multiple_bugs=False)
+    @given(journeys())
+    def search(journey):
+        check_aodv_has_no_loop(journey, local_repair=True)
+
+    with pytest.raises(AssertionError, match="a loop"):
+        search()
+
+
+def swarm(protocol, **more):
+    mobility = {"model": "waypoint", "area": ["600m", "400m"], "speed": "30m/s"}
+    traffic = [{"matrix": "uniform", "rate": "10pps"}]
+    return {"protocol": protocol, "routers": 6, "radio": {}, "mobility": mobility, "traffic": traffic, **more}
+
+
+@every_radio_protocol
+def test_state_stays_bounded_under_endless_movement(protocol):
+    simulation, sizes = started(plan(**swarm(protocol, duration="400s")), 0), []
+    for second in range(10, 401, 10):
+        simulation.clock.run_until(second * SECOND)
+        held = sum(objects_held(router.protocol) for router in simulation.network.routers.values())
+        sizes.append(held + simulation.clock.pending)
+    assert min(sizes[30:]) < max(sizes[:10])
+
+
+@every_radio_protocol
+def test_describing_routes_changes_nothing(protocol):
+    simulation = Simulation(plan(**swarm(protocol, duration="30s")))
+
+    def look(_):
+        for id, router in simulation.network.routers.items():
+            assert all(math.isfinite(reading.value) for reading in router.readings())
+            for destination in set(range(6)) - {id}:
+                if routes := router.protocol.routes(destination):
+                    assert sum(route.share for route in routes) == pytest.approx(1)
+        return True
+
+    watched, unwatched = simulation.run(look), run(**swarm(protocol, duration="30s"))
+    assert watched.model_dump(exclude={"host"}) == unwatched.model_dump(exclude={"host"})
+
+
+@cache
+def real_messages(protocol):
+    """The last of each kind that router 1 sends to router 0."""
+    result = Simulation(plan(**swarm(protocol, duration="100s")), heard := MessagesTo0From1()).run()
+    assert result.control.kinds.keys() == heard.kinds.keys()
+    return list(heard.kinds.values())
+
+
+@every_radio_protocol
+@given(data=st.data())
+def test_bad_messages_neither_crash_nor_poison(protocol, data):
+    places = [(0, 0), (200, 0), (400, 0), (200, 200), (0, 200), (-200, 0)]
+    simulation = started(
+        plan(**radios(protocol, places, traffic=[{"matrix": "uniform", "rate": "10pps"}])), 5
+    )
+    router = simulation.network.routers[0]
+    for message in real_messages(protocol) * 8:
+        router.receive(ControlFrame("", msgpack.packb(mutated(data.draw, message))), 1)
+    router.receive(ControlFrame("", msgpack.packb(data.draw(NONSENSE))), 1)
+    router.receive(ControlFrame("", data.draw(st.binary(max_size=40))), 1)
+    simulation.clock.run_until(8 * SECOND)
+    for id, each in simulation.network.routers.items():
+        for route in (route for to in set(range(6)) - {id} for route in each.protocol.routes(to)):
+            assert all(map(math.isfinite, [route.share, *route.values.values()]))
+
+
+def test_olsr_finds_the_shortest_paths_of_the_true_graph():
+    mobility = {"model": "waypoint", "area": ["900m", "700m"], "speed": "0m/s"}
+    simulation = started(plan(protocol="olsr", routers=30, radio={}, mobility=mobility, duration="40s"), 30)
+    truth = dict(nx.shortest_path_length(nx.Graph(simulation.plan.radio.at(0).pairs())))
+    assert max(truth[0].values()) >= 4
+    for a, b in permutations(truth, 2):
+        (route,) = simulation.network.routers[a].protocol.routes(b)
+        assert route.values["hops"] == truth[a][b] == truth[route.next_hop][b] + 1

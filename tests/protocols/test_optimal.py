@@ -1,0 +1,124 @@
+"""`optimal` with packets of several sizes, and with flows that start and stop."""
+
+import random
+
+import networkx as nx
+import numpy as np
+import pytest
+from scipy.optimize import minimize
+
+from routerd.algorithms.demand import Band, band_edges, bands, periods
+from routerd.algorithms.optimal_flow import optimal_rates
+from routerd.protocols.optimal import _solve
+from tests.support.virtual import links_of, plan, run, started
+
+DETOUR = {
+    "routers": ["a", "b", "c", "d"],
+    "links": [
+        {"between": ["a", "b"], "rate": "1Mbps", "delay": "1ms", "cost": 5},
+        {"between": ["a", "c"], "rate": "100Mbps", "delay": "2ms"},
+        {"between": ["c", "b"], "rate": "100Mbps", "delay": "2ms"},
+        {"between": ["c", "d"], "rate": "100Mbps", "delay": "1ms"},
+    ],
+}
+BULK = {"name": "bulk", "from": "a", "to": "b", "rate": "20pps", "size": "1500B"}
+VOICE = {"name": "voice", "from": "c", "to": "d", "rate": "200pps", "size": "64B"}
+
+
+def hops(flow):
+    return flow.packets.hops / flow.packets.delivered
+
+
+def test_small_packets_elsewhere_do_not_send_large_ones_over_a_slow_link():
+    optimal, static = (
+        run(protocol=name, traffic=[BULK, VOICE], duration="30s", **DETOUR) for name in ("optimal", "static")
+    )
+    unqueued = (20 * 2 * 2.12 + 200 * 1.005) / 220
+    assert optimal.delay_ms.mean <= static.delay_ms.mean == pytest.approx(unqueued, rel=0.02)
+
+
+def test_each_size_takes_its_own_way_to_one_destination():
+    flows = run(protocol="optimal", traffic=[BULK, VOICE | {"from": "a", "to": "b"}], **DETOUR).flows
+    assert (hops(flows["bulk"]), hops(flows["voice"])) == (2, 1)
+
+
+def test_of_exponential_sizes_only_the_small_take_the_slow_link():
+    traffic = [BULK | {"size": {"exponential": "500B"}, "rate": "100pps"}]
+    optimal, static = (run(protocol=name, traffic=traffic, **DETOUR) for name in ("optimal", "static"))
+    assert 1.3 < hops(optimal) < 1.7
+    assert optimal.delay_ms.mean < 0.9 * static.delay_ms.mean
+
+
+def test_bands_keep_the_moments_of_an_exponential_size():
+    found = bands(band_edges([(500, True)]), [(10, 500, True, {0: {1: 1}})]).values()
+    moments = [
+        sum(b.demands[0, 1] * each(b) for b in found)
+        for each in (lambda b: 1, lambda b: b.size, lambda b: b.spread * b.size**2)
+    ]
+    assert moments == pytest.approx([10, 10 * 500, 10 * 2 * 500**2])
+
+
+def test_the_split_minimises_the_pollaczek_khinchine_delay():
+    offered, sizes, spreads = np.array([300.0, 70.0]), np.array([100.0, 1500.0]), np.array([2.0, 1.0])
+
+    def link(rates):
+        service = sizes / 100_000
+        wait = rates @ (spreads * service**2) / (2 * max(1 - rates @ service, 1e-9))
+        return rates @ (0.002 + service + wait)
+
+    def delay(direct):
+        return link(direct) + 2 * link(offered - direct)
+
+    guesses = ([300, 30], [0, 50], [150, 35])
+    best = min(minimize(delay, each, bounds=[(0, 300), (0, 70)]).fun for each in guesses)
+    links = dict.fromkeys([(0, 2), (0, 1), (1, 2)], (100_000, 0.002))
+    traffic = [Band(*each, {(0, 2): rate}) for *each, rate in zip(sizes, spreads, offered, strict=True)]
+    direct = np.array([splits[0][2].get(2, 0) for splits in optimal_rates(3, links, traffic, 1)])
+    assert delay(direct) == pytest.approx(best, rel=0.001)
+
+
+def test_it_solves_anew_when_a_flow_stops_even_after_a_crash():
+    small = BULK | {"size": "100B"}
+    traffic = [
+        small | {"name": "heavy", "rate": "1500pps", "stop": "2s"},
+        small | {"name": "light", "start": "2s"},
+    ]
+    crash = [{"at": "1500ms", "router": "a", "for": "400ms"}]
+    keys = {"protocol": "optimal", "traffic": traffic, "events": crash, "duration": "4s", "warmup": "0s"}
+    flows = run(**keys, **DETOUR).flows
+    assert hops(flows["heavy"]) > 1.3
+    assert hops(flows["light"]) == 1
+    early, late = (started(plan(**keys, **DETOUR), t).network.routers[0].protocol.routes(1) for t in (1, 3))
+    assert (len(early), len(late)) == (2, 1)
+
+
+def test_joined_periods_offer_the_same_packets():
+    draw = random.Random(1).uniform
+    flows = [(1.0, 0.0, 100.0)] + [(draw(1, 9), t := draw(0, 90), t + draw(0, 10)) for _ in range(500)]
+    begins, rates = zip(*periods(flows, 20), strict=True)
+    assert len(begins) <= 20
+    assert np.diff([*begins, 100]) @ rates == pytest.approx([rate * (b - a) for rate, a, b in flows])
+
+
+def test_very_many_starts_take_a_bounded_number_of_solutions(monkeypatch):
+    monkeypatch.setattr("routerd.protocols.optimal._MOST_PERIODS", 30)
+    traffic = [VOICE | {"name": n, "start": f"{n}ms", "stop": f"{2 * n + 1}ms"} for n in range(500)]
+    assert 20 < len(_solve(plan(traffic=traffic, **DETOUR).truth).periods) <= 30
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_static_does_not_beat_it_on_random_networks(seed):
+    draw = random.Random(seed)
+    graph = nx.connected_watts_strogatz_graph(7, 4, 0.4, seed=seed)
+    for _, _, link in graph.edges(data=True):
+        link |= {"rate": f"{draw.choice([1, 2, 10])}Mbps", "delay": f"{draw.choice([0.1, 1, 5])}ms"}
+    traffic = []
+    for _ in range(5):
+        ends, size, start = draw.sample(range(7), 2), f"{draw.choice([64, 512, 1500])}B", draw.randrange(4)
+        size = draw.choice([size, {"exponential": size}])
+        times = {"start": f"{start}s", "stop": f"{start + 5}s"}
+        traffic.append({"from": ends[0], "to": ends[1], "size": size, "rate": "40pps", **times})
+    keys = {"routers": 7, "links": links_of(graph), "traffic": traffic, "warmup": "0s"}
+    optimal, static = (run(protocol=name, **keys) for name in ("optimal", "static"))
+    assert optimal.packets.delivered_share == 1
+    assert optimal.delay_ms.mean < 1.02 * static.delay_ms.mean

@@ -1,0 +1,43 @@
+"""Helpers for tests of radio networks."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from routerd.topology.choices import PROTOCOL
+
+RADIO_PROTOCOLS = [name for name in PROTOCOL.known() if PROTOCOL.find(name).needs_radio]
+every_radio_protocol = pytest.mark.parametrize("protocol", RADIO_PROTOCOLS)
+
+DIRECT, CHAIN = (f"{Path(__file__).with_name('radio_plug_in.py')}:{name}" for name in ("Direct", "Chain"))
+LINE = [(0, 0), (200, 0), (400, 0)]
+DIAMOND = [(0, 0), (180, 130), (180, -130), (360, 0)]
+"""From 0 to 3 by way of 1 or 2, which cannot hear each other."""
+
+
+def radios(protocol, places, **more):
+    routers = {str(id): {"position": list(place)} for id, place in enumerate(places)}
+    return {"protocol": protocol, "radio": {}, "routers": routers, **more}
+
+
+def flow(source, destination, rate=5, **more):
+    return {"from": source, "to": destination, "rate": f"{rate}pps", "pattern": "constant", **more}
+
+
+def moves(folder, *orders):
+    """A `mobility` section from orders of time, node, x, y and speed."""
+    lines = [f'$ns_ at {time} "$node_({node}) setdest {x} {y} {speed}"' for time, node, x, y, speed in orders]
+    (folder / "moves.tcl").write_text("\n".join(lines))
+    return {"trace": str(folder / "moves.tcl")}
+
+
+def next_hops(simulation, router, destination):
+    return [route.next_hop for route in simulation.network.routers[router].protocol.routes(destination)]
+
+
+def public_trace(name):
+    shared = Path(os.environ.get("ROUTERD_SHARED") or Path(__file__).parents[3] / "shared")
+    if not (path := shared / "data" / "ns2" / name).exists():
+        pytest.skip("the public ns-2 files are not here; set ROUTERD_SHARED")
+    return path
