@@ -32,9 +32,9 @@ def _ask(name: str | None, command: str, **arguments: object) -> Any:
 @commands.command()
 def status(name: Network = None, json: Json = False) -> None:
     """Show the routers, the links and the result so far."""
-    from routerd.cli import show
+    from routerd.cli.status import show_status
 
-    show.status(_ask(name, "status"), json)
+    show_status(_ask(name, "status"), json)
 
 
 @commands.command()

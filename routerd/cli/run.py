@@ -49,6 +49,7 @@ def up(
     """Start a network whose routers exchange real UDP datagrams."""
     from routerd.cli import show
     from routerd.cli.live_table import LiveTable
+    from routerd.cli.status import show_status
     from routerd.live.detach import run_detached
     from routerd.live.run import Launch, run_live
     from routerd.sim.workload import live_warnings
@@ -66,7 +67,7 @@ def up(
         raise InputError(f"--name: {error}") from None
     warn([*notes(plan), *live_warnings(plan)])
     if detach:
-        show.status(run_detached(plan, launch), json)
+        show_status(run_detached(plan, launch), json)
         return
     result, folder = run_live(plan, launch, LiveTable())
     show.result(result, json, folder)

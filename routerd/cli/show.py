@@ -1,4 +1,4 @@
-"""Results and status, as text."""
+"""Results, as text."""
 
 import math
 import sys
@@ -8,7 +8,7 @@ from typing import Any
 from routerd.cli.text import counted, milliseconds, print_json, print_table
 from routerd.observe.result import Damage, EventResult, FlowResult, Packets, Result
 
-_MOST_ROWS = 20
+MOST_ROWS = 20
 _FIGURES = ("sent", "delivered", "mean delay", "p99 delay")
 
 
@@ -17,7 +17,7 @@ def result(run: Result, json: bool, folder: Path | None) -> None:
         print_json(run.model_dump(mode="json"))
     else:
         print()
-        _figures(run)
+        figures(run)
     if json and not run.failure:
         _verdict(run, sys.stderr)
     sys.stdout.flush()
@@ -28,44 +28,7 @@ def result(run: Result, json: bool, folder: Path | None) -> None:
         print(f"\nSaved in {shown}", file=sys.stderr)
 
 
-def status(document: dict[str, Any], json: bool) -> None:
-    if json:
-        print_json(document)
-        return
-    routers, links = document["routers"], document["links"]
-    up = sum(router["state"] == "up" for router in routers.values())
-    print(
-        f"{document['name']} has run for {document['time_s']:.0f} s. {up} of {len(routers)} routers are up."
-    )
-    print(f"Page:    {document['url']}\nMetrics: {document['metrics_url']}\n")
-    shown = sorted(routers.items(), key=lambda item: item[1]["state"] == "up")[:_MOST_ROWS]
-    rows: list[tuple[object, ...]]
-    rows = [
-        (name, each["state"], each["address"], each["udp"] or "-", each["pid"] or "-") for name, each in shown
-    ]
-    print_table(("router", "state", "host address", "udp", "pid"), rows, left=4)
-    _more(len(routers), "router")
-    print()
-    rows = []
-    for link in sorted(links, key=lambda link: link["state"] == "up" and "reverse" not in link)[:_MOST_ROWS]:
-        a, b = link["between"]
-        ways = (
-            {f"{a} -> {b}": link, f"{b} -> {a}": link["reverse"]}
-            if "reverse" in link
-            else {f"{a} - {b}": link}
-        )
-        rows += [
-            (name, *(way.get(key, "-") for key in ("state", "rate", "delay", "loss")))
-            for name, way in ways.items()
-        ]
-    print_table(("link", "state", "rate", "delay", "loss"), rows, left=2)
-    _more(len(links), "link")
-    if document["result"]["packets"]["sent"] or "real_traffic" in document["result"]:
-        print()
-        _figures(Result.model_validate(document["result"]))
-
-
-def _figures(run: Result) -> None:
+def figures(run: Result) -> None:
     packets, delay, control = run.packets, run.delay_ms, run.control
     clock = "live" if run.mode == "live" else "in virtual time"
     print(f"{run.name}: {run.protocol} and {run.scheduler}, {clock}, seed {run.seed}, ", end="")
@@ -89,9 +52,9 @@ def _figures(run: Result) -> None:
     if len(run.flows) > 1 or (run.flows and run.real_traffic):
         print()
         print_table(
-            ("flow", *_FIGURES), [(name, *_row(each)) for name, each in run.flows.items()][:_MOST_ROWS]
+            ("flow", *_FIGURES), [(name, *_row(each)) for name, each in run.flows.items()][:MOST_ROWS]
         )
-        _more(len(run.flows), "flow")
+        more(len(run.flows), "flow")
     if len(run.classes) > 1 or any(each.target_ms for each in run.classes.values()):
         print()
         met = {True: "yes", False: "NO", None: "-"}
@@ -101,10 +64,10 @@ def _figures(run: Result) -> None:
         print()
         print_table(
             ("at", "event", "lost", "recovery", "lost after repair", "recovery"),
-            map(_event, run.events[:_MOST_ROWS]),
+            map(_event, run.events[:MOST_ROWS]),
             left=2,
         )
-        _more(len(run.events), "event")
+        more(len(run.events), "event")
     _verdict(run, sys.stdout)
 
 
@@ -153,6 +116,6 @@ def _seconds(time: float) -> str:
     return f"{time * 1e6:g} us" if 0 < time < 1e-3 else f"{time:g} s"
 
 
-def _more(total: int, noun: str) -> None:
-    if total > _MOST_ROWS:
-        print(f"... and {counted(total - _MOST_ROWS, f'more {noun}')}; --json has all.")
+def more(total: int, noun: str) -> None:
+    if total > MOST_ROWS:
+        print(f"... and {counted(total - MOST_ROWS, f'more {noun}')}; --json has all.")

@@ -1,0 +1,44 @@
+"""The answer to `routerd status`, as text."""
+
+from typing import Any
+
+from routerd.cli.show import MOST_ROWS, figures, more
+from routerd.cli.text import print_json, print_table
+from routerd.observe.result import Result
+
+
+def show_status(document: dict[str, Any], json: bool) -> None:
+    if json:
+        print_json(document)
+        return
+    routers, links = document["routers"], document["links"]
+    up = sum(router["state"] == "up" for router in routers.values())
+    print(
+        f"{document['name']} has run for {document['time_s']:.0f} s. {up} of {len(routers)} routers are up."
+    )
+    print(f"Page:    {document['url']}\nMetrics: {document['metrics_url']}\n")
+    shown = sorted(routers.items(), key=lambda item: item[1]["state"] == "up")[:MOST_ROWS]
+    rows: list[tuple[object, ...]]
+    rows = [
+        (name, each["state"], each["address"], each["udp"] or "-", each["pid"] or "-") for name, each in shown
+    ]
+    print_table(("router", "state", "host address", "udp", "pid"), rows, left=4)
+    more(len(routers), "router")
+    print()
+    rows = []
+    for link in sorted(links, key=lambda link: link["state"] == "up" and "reverse" not in link)[:MOST_ROWS]:
+        a, b = link["between"]
+        ways = (
+            {f"{a} -> {b}": link, f"{b} -> {a}": link["reverse"]}
+            if "reverse" in link
+            else {f"{a} - {b}": link}
+        )
+        rows += [
+            (name, *(way.get(key, "-") for key in ("state", "rate", "delay", "loss")))
+            for name, way in ways.items()
+        ]
+    print_table(("link", "state", "rate", "delay", "loss"), rows, left=2)
+    more(len(links), "link")
+    if document["result"]["packets"]["sent"] or "real_traffic" in document["result"]:
+        print()
+        figures(Result.model_validate(document["result"]))
