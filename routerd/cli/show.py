@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from routerd.cli.text import counted, milliseconds, print_json, print_table
+from routerd.cli.text import bit_rate, counted, milliseconds, print_json, print_table
 from routerd.observe.result import Damage, EventResult, FlowResult, Packets, Result
 
 MOST_ROWS = 20
@@ -40,6 +40,19 @@ def figures(run: Result) -> None:
     if run.real_traffic and any((refused := run.real_traffic.refused).values()):
         print(f"  refused  {', '.join(f'{number:,} {why}' for why, number in refused.items() if number)}")
     print(f"  delay    {', '.join(f'{name} {milliseconds(value)}' for name, value in delay)}")
+    if run.throughput_bps is not None and packets.delivered:
+        fairness = "" if run.fairness is None else f", fairness {run.fairness:.3f}"
+        print(f"  carried  {bit_rate(run.throughput_bps)}, jitter {milliseconds(run.jitter_ms)}{fairness}")
+    if run.links:
+        busiest = max(run.links, key=lambda link: link.utilisation)
+        stretch = "" if run.stretch is None else f"; paths are {run.stretch:.2f} times the shortest"
+        print(
+            f"  links    the busiest is {busiest.source} -> {busiest.to}, at {busiest.utilisation:.1%}{stretch}"
+        )
+    if run.settled_at_s is not None:
+        print(f"  settled  at {run.settled_at_s:g} s")
+    if run.scale:
+        print(f"  scale    rates are {run.scale:g} times those of the imported network")
     print(f"  order    {packets.reordered:,} reordered, {packets.looped:,} looped")
     fates = {"dropped": control.dropped, "rejected": control.rejected}
     print(

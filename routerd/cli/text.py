@@ -29,5 +29,11 @@ def milliseconds(value: float | None) -> str:
     return f"{1000 * value:.3g} us" if 0 < value < 0.9995 else f"{value:,.2f} ms"
 
 
+def bit_rate(value: float) -> str:
+    units = ((1e9, "Gbps"), (1e6, "Mbps"), (1e3, "kbps"))
+    size, unit = next((each for each in units if value >= each[0]), (1, "bps"))
+    return f"{value / size:,.4g} {unit}"
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 
 def _only_where_it_applies() -> Any:
@@ -42,9 +42,23 @@ class Control(BaseModel):
     """Refused on arrival."""
 
 
+class LinkResult(BaseModel):
+    """One direction."""
+
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    source: str = Field(alias="from")
+    to: str
+    utilisation: float
+    mean_queue: float
+    dropped: int
+
+
 class FlowResult(BaseModel):
     packets: Packets
     delay_ms: Delays
+    throughput_bps: float | None = None
+    jitter_ms: float | None = None
 
 
 class ClassResult(FlowResult):
@@ -79,6 +93,7 @@ class EventResult(BaseModel):
     lost: int
     recovery_ms: float | None
     outcome: Outcome | None = None
+    settled_ms: float | None = None
     repaired_at_s: float | None
     after_repair: Damage | None
 
@@ -116,15 +131,26 @@ class Result(BaseModel):
     seed: int
     duration_s: float
     warmup_s: float
+    scale: float | None = _only_where_it_applies()
+    """The factor by which `import` scaled the rates."""
     valid: bool
     problems: list[str]
     notes: list[str]
     packets: Packets
     delay_ms: Delays
+    throughput_bps: float | None = None
+    jitter_ms: float | None = None
+    fairness: float | None = None
+    stretch: float | None = None
+    max_utilisation: float | None = None
+    settled_at_s: float | None = None
+    trending: bool = False
+    """Whether the mean delay was still rising or falling when the run ended."""
     control: Control
     flows: dict[str, FlowResult]
     real_traffic: RealTraffic | None = _only_where_it_applies()
     classes: dict[str, ClassResult]
+    links: list[LinkResult] = []
     events: list[EventResult]
     expect: dict[str, Expectation] = {}
     failure: str | None = _only_where_it_applies()

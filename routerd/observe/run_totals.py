@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from routerd.observe.damage.history import History
+from routerd.observe.links import LinkTotals
+from routerd.observe.pairs import PairTotals
 from routerd.observe.sums import add
 from routerd.observe.timeline import Timeline
 from routerd.router.port_counts import PortCounts
@@ -29,6 +31,10 @@ class RunTotals:
         """When the sources stop."""
         self.flows: dict[tuple[int, bool], Counts] = defaultdict(Counts)
         """By flow, and by whether the packets were sent after the warm-up."""
+        self.arrived_bytes: Counter[tuple[int, bool]] = Counter()
+        """By flow, and by whether they arrived after the warm-up. The drain is left out."""
+        self.pairs = PairTotals(plan)
+        self.links = {False: LinkTotals(), True: LinkTotals()}
         self.in_flight: Counter[tuple[int, bool]] = Counter()
         self.control = {False: ControlTotals(), True: ControlTotals()}
         """All ports together: in the warm-up, and from then until the sources stop."""
@@ -45,13 +51,19 @@ class RunTotals:
         self.occurrences: list[Occurrence] = []
 
     def add(self, report: Report) -> None:
+        is_draining = self.end is not None and report.start >= self.end
+        phase = report.start >= self.plan.warmup
+        self.pairs.add(report, None if is_draining else phase)
+        (self.links[phase].add_drops if is_draining else self.links[phase].add)(report)
         for _, flow, measured, counts in report.cells:
+            if not is_draining:
+                self.arrived_bytes[flow, phase] += counts.delivered_bytes
             add(self.flows[flow, measured], counts)
             self.outstanding += counts.sent - counts.delivered - sum(counts.dropped.values())
         if report.cells or any(port.data_bytes for *_, port in report.ports):
             self.data_moved_at = max(self.data_moved_at, report.end)
-        if self.end is None or report.start < self.end:
-            control = self.control[report.start >= self.plan.warmup]
+        if not is_draining:
+            control = self.control[phase]
             control.extra_capacity += report.extra_capacity
             control.dropped_messages += report.dropped_messages
             control.rejected_messages += sum(each.number for each in report.rejections)

@@ -8,9 +8,11 @@ from typing import Literal
 from routerd.observe.damage.recovery import event_results
 from routerd.observe.expect import events_left_out, judge
 from routerd.observe.flows import all_flows, real_traffic
-from routerd.observe.result import ClassResult, Control, Delays, FlowResult, Host, Packets, Result
+from routerd.observe.links import LinkTotal
+from routerd.observe.result import ClassResult, Control, Delays, FlowResult, Host, LinkResult, Packets, Result
 from routerd.observe.run_totals import RunTotals
-from routerd.observe.sums import delay_quantile, summed, total_delay
+from routerd.observe.steady_state import SteadyState
+from routerd.observe.sums import delay_quantile, mean_ms, summed, total_delay
 from routerd.router.packet import Drop
 from routerd.units import SECOND
 from routerd.world.report import Counts
@@ -50,6 +52,7 @@ class Summary:
                 "had to stop, so the delay figures leave out the slowest.",
                 *problems,
             ]
+        links, (fairness, stretch) = self._links(), totals.pairs.fairness_and_stretch(self.phases)
         result = Result(
             version=_VERSION,
             name=topology.name,
@@ -64,6 +67,13 @@ class Summary:
             notes=self._notes(whole.packets),
             packets=whole.packets,
             delay_ms=whole.delay_ms,
+            throughput_bps=whole.throughput_bps,
+            jitter_ms=whole.jitter_ms,
+            fairness=fairness,
+            stretch=stretch,
+            links=links,
+            max_utilisation=max((link.utilisation for link in links), default=None),
+            scale=topology.scale,
             control=self._control(),
             flows=flows,
             real_traffic=real_traffic(self.totals, self.flows),
@@ -72,6 +82,8 @@ class Summary:
             failure=failure,
             host=host,
         )
+        if not (self.running or failure):
+            self._add_settling(result)
         result.expect = judge(topology.expect, result, cut_off, events_left_out(self.plan, self.end))
         return result
 
@@ -90,7 +102,43 @@ class Summary:
             dropped={reason.value: counts.dropped.get(reason, 0) for reason in Drop},
             unaccounted=remainder - in_flight if self.mode == "live" else None,
         )
-        return FlowResult(packets=packets, delay_ms=_delays(counts))
+        arrived = sum(self.totals.arrived_bytes[flow, phase] for flow in flows for phase in self.phases)
+        return FlowResult(
+            packets=packets,
+            delay_ms=_delays(counts),
+            throughput_bps=self.bit_rate(arrived),
+            jitter_ms=mean_ms(counts.delay_changes, counts.successions),
+        )
+
+    def bit_rate(self, size: int) -> float | None:
+        """Of so many bytes in the time that is measured."""
+        return round(8 * size * SECOND / (self.end - self.warmup), 3) if self.end else None
+
+    def _links(self) -> list[LinkResult]:
+        names, span, found = self.plan.names, self.end - self.warmup, []
+        for link in self.plan.links if span else ():
+            for a, b in ((link.a, link.b), (link.b, link.a)):
+                parts = [self.totals.links[phase][a, b] for phase in self.phases]
+                total = LinkTotal(
+                    *(sum(getattr(part, name) for part in parts) for name in LinkTotal.__slots__)
+                )
+                figures = {"utilisation": total.utilisation(span), "mean_queue": total.mean_queue(span)}
+                found.append(
+                    LinkResult.model_validate(
+                        {"from": names[a], "to": names[b], "dropped": total.dropped, **figures}
+                    )
+                )
+        return found
+
+    def _add_settling(self, result: Result) -> None:
+        steady = SteadyState(self.plan, self.totals.timeline, self.totals.occurrences, self.end)
+        result.settled_at_s, result.trending = steady.of_run()
+        for event in result.events:
+            event.settled_ms = steady.after(event)
+        if result.trending:
+            result.notes.append(
+                "The mean delay was still rising or falling when the run ended, so it is no steady-state figure."
+            )
 
     def _classes(self) -> dict[str, ClassResult]:
         classes = {}

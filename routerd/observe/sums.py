@@ -12,6 +12,8 @@ def add(total: Counts, part: Counts) -> None:
     total.hops += part.hops
     total.looped += part.looped
     total.reordered += part.reordered
+    total.delay_changes += part.delay_changes
+    total.successions += part.successions
     total.lag += part.lag
     total.longest_delay = max(total.longest_delay, part.longest_delay)
     add_by_key(total.dropped, part.dropped)
@@ -46,3 +48,7 @@ def delay_quantile(counts: Counts, share: float) -> float:
         if rank <= 0:
             return time / number
     raise ValueError("nothing was delivered")
+
+
+def mean_ms(nanoseconds: int, number: int) -> float | None:
+    return round(nanoseconds / number / 1e6, 6) if number else None

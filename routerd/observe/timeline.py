@@ -50,6 +50,12 @@ class Timeline:
         }
         return {name: row[name] for name in COLUMNS}
 
+    def mean_delays(self, seconds: int) -> tuple[list[int], list[float]]:
+        """Of the first seconds, those in which something was delivered, and their mean delays."""
+        delivered, delay = self._columns["delivered"], self._columns["delay"]
+        found = [second for second in range(min(seconds, len(self))) if delivered[second]]
+        return found, [delay[second] / delivered[second] for second in found]
+
     def csv(self, seconds: range) -> str:
         """The header comes with the first second."""
         text = io.StringIO()

@@ -27,8 +27,15 @@ class Accounts(typing.Protocol):
     """Where a router tells what became of each frame."""
 
     def delivered(self, packet: Packet) -> None: ...
-    def dropped(self, router: int, frame: Frame, reason: Drop, fault_at: int | None = None) -> None:
-        """`fault_at` is the time of the fault that the frame ran into."""
+    def dropped(
+        self,
+        router: int,
+        frame: Frame,
+        reason: Drop,
+        fault_at: int | None = None,
+        link: tuple[int, int] | None = None,
+    ) -> None:
+        """`fault_at` is the time of the fault that the frame ran into, and `link` where it was queued or lost."""
 
     def rejected(self, router: int, neighbour: int, why: BadMessage) -> None: ...
 
@@ -160,6 +167,8 @@ class Router:
 
     def crash(self) -> None:
         self.timers.cancel()
+        for port in self.ports.values():
+            port._abandon()
         for packet in self.packets():
             self._accounts.dropped(self.id, packet, Drop.ROUTER_DOWN)
 

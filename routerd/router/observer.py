@@ -13,7 +13,7 @@ class Observer:
         """A source made a packet, or a protocol or scheduler a message."""
 
     def queued(self, time: int, router: int, peer: int | None, frame: Frame) -> None:
-        """It joined a port's queue. One that goes straight out is not queued."""
+        """It came to a port's queue, which may drop it at once. One that goes straight out is not queued."""
 
     def transmitted(self, time: int, router: int, peer: int | None, frame: Frame) -> None:
         """Its first bit left the port. A radio's retries are not told."""

@@ -92,15 +92,16 @@ class Port:
             self._transmit(frame)
             return
         self._data_bytes += frame._size
-        refused = self._scheduler.push(frame)
-        if self._observer and refused is not frame:
+        if self._observer:
             self._observer.queued(self._clock.now, self._timers.router, self._addressee(frame), frame)
+        refused = self._scheduler.push(frame)
         if refused is None:
             if self._queued >= self._capacity:
                 raise ValueError(
                     f"the scheduler's push() took more than the {self._capacity} frames of `queue`"
                 )
             self._queued += 1
+            self._counts.queue_time -= self._clock.now  # and the time of leaving is added
             self._wake_when_idle()
         else:
             self._data_bytes -= refused._size
@@ -109,9 +110,10 @@ class Port:
     def _send_first(self, frame: ControlFrame) -> None:
         if not self._waking and self._idle_at <= self._clock.now:
             self._transmit(frame)
-        elif len(self._control) < CONTROL_QUEUE:
-            if self._observer:
-                self._observer.queued(self._clock.now, self._timers.router, self._addressee(frame), frame)
+            return
+        if self._observer:
+            self._observer.queued(self._clock.now, self._timers.router, self._addressee(frame), frame)
+        if len(self._control) < CONTROL_QUEUE:
             self._control.append(frame)
             self._control_bytes += frame._size
             self._wake_when_idle()
@@ -123,6 +125,10 @@ class Port:
 
     def _waiting(self) -> Iterator[Frame]:
         return iter(self._scheduler)
+
+    def _abandon(self) -> None:
+        """The router has crashed, and its counts go on without it."""
+        self._counts.queue_time += self._queued * self._clock.now
 
     def _audit(self) -> None:
         if not self._queued and next(iter(self._scheduler), None) is not None:
@@ -152,6 +158,7 @@ class Port:
             return None
         frame = self._scheduler.pop()
         self._queued -= 1
+        self._counts.queue_time += self._clock.now
         self._data_bytes -= frame._size
         return frame
 

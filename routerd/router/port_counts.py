@@ -13,14 +13,19 @@ class PortCounts:
     """By kind."""
     queued: int = 0
     """The frames that were waiting when it was last counted."""
+    queue_time: int = 0
+    """The nanoseconds that frames spent in the data queue, all together."""
+    busy: float = 0.0
+    """The nanoseconds in which the transmitter worked."""
 
     @property
     def control_bytes(self) -> int:
         return self.message_bytes + self.header_bytes
 
-    def take(self, queued: int) -> "PortCounts":
+    def take(self, now: int, queued: int, busy: float) -> "PortCounts":
         """The counts so far. These start again from zero."""
-        taken = replace(self, queued=queued)
+        taken = replace(self, queued=queued, queue_time=self.queue_time + queued * now, busy=busy)
+        self.queue_time = -queued * now
         self.data_bytes = self.header_bytes = self.message_bytes = 0
         self.messages = {}
         return taken
@@ -30,5 +35,7 @@ class PortCounts:
         self.header_bytes += later.header_bytes
         self.message_bytes += later.message_bytes
         self.queued = later.queued
+        self.queue_time += later.queue_time
+        self.busy += later.busy
         for kind, number in later.messages.items():
             self.messages[kind] = self.messages.get(kind, 0) + number

@@ -52,6 +52,11 @@ def make_plan(
     default_duration: str | None = None,
 ) -> Plan:
     data: dict[str, Any] = {key: value for key, value in tree.data.items() if not key.startswith("x-")}
+    if isinstance(imported := tree.data.get("x-import"), dict) and str(imported.get("scale", 1)) not in (
+        "1",
+        "1.0",
+    ):
+        data.setdefault("scale", imported["scale"])
     changed = [(override.apply(data, folder), override.label) for override in overrides]
     mistakes: Iterable[Mistake]
     origin = Origin(folder)

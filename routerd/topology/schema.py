@@ -105,6 +105,8 @@ class Topology(Settings):
     """Without one, sim runs for 60s and up until it is stopped."""
     warmup: Duration | None = None
     """Packets sent earlier are left out of the result. Default: 5s, or the time to converge."""
+    scale: float | None = Field(None, gt=0)
+    """The factor by which `import` scaled the rates. It changes nothing, and results state it."""
     ttl: int = Field(255, ge=1, le=255)
     """The most links that a packet may cross."""
     protocol: Annotated[Choice, PROTOCOL] = Field("spf", validate_default=True)

@@ -21,9 +21,9 @@ class Sink:
         self.tally.delivered(packet)
 
     def dropped(
-        self, router: int, packet: Packet, reason: Drop, fault_at: int | None, peer: int | None
+        self, router: int, packet: Packet, reason: Drop, fault_at: int | None, link: tuple[int, int] | None
     ) -> None:
-        self.tally.dropped(router, packet, reason, fault_at, peer)
+        self.tally.dropped(router, packet, reason, fault_at, link)
 
     def waiting(self) -> list[Packet]:
         """Packets that have arrived, and are not delivered yet."""
@@ -53,13 +53,17 @@ class Endpoints:
         (self._by_flow.get(packet._flow) or self._find(packet)).receive(packet)
 
     def dropped(
-        self, router: int, frame: Frame, reason: Drop, fault_at: int | None = None, peer: int | None = None
+        self,
+        router: int,
+        frame: Frame,
+        reason: Drop,
+        fault_at: int | None = None,
+        link: tuple[int, int] | None = None,
     ) -> None:
-        """`peer` tells which link's queue dropped it, if one did."""
         if self._observer:
             self._observer.dropped(self._clock.now, router, frame, reason)
         if isinstance(frame, Packet):
-            self._find(frame).dropped(router, frame, reason, fault_at, peer)
+            self._find(frame).dropped(router, frame, reason, fault_at, link)
         else:
             self._tally.dropped_message()
 

@@ -53,6 +53,8 @@ class Network:
         self._on_crash = on_crash
         self._links: dict[tuple[int, int], LinkPlan] = {}
         self._port_counts: dict[tuple[int, int], PortCounts] = {}
+        self._overhang: dict[tuple[int, int], int] = {}
+        """Until when each port was busy with a frame that it began before the last report."""
         self._sources: list[Source] = []
         self._started = False
         self.faults = Faults(plan, clock, self._before_change, self._on_change, on_occurrence)
@@ -91,14 +93,27 @@ class Network:
         self.clock.at(max(time, self.clock.now), self.report, None)
 
     def report(self, _: object = None) -> None:
-        ports = [
-            (a, b, counts.take(self.routers[a].ports[b].queued if a in self.routers else 0))
-            for (a, b), counts in self._port_counts.items()
-        ]
+        ports = [(*ends, self._take_counts(ends, counts)) for ends, counts in self._port_counts.items()]
         report = self.tally.take(ports)
         self._on_report(
             report._replace(extra_capacity=self._extra_rate() * (report.end - report.start) / SECOND)
         )
+
+    def _take_counts(self, ends: tuple[int, int], counts: PortCounts) -> PortCounts:
+        now, router = self.clock.now, self.routers.get(ends[0])
+        port = router.ports[ends[1]] if router else None
+        if self.air:
+            return counts.take(now, port._queued if port else 0, 0.0)
+        # A report never spans a change of rate, so the frames' time follows from their bytes.
+        busy_until = self._overhang.pop(ends, 0)
+        busy = float(max(busy_until - self.tally.start, 0))
+        if port:
+            busy += (counts.data_bytes + counts.message_bytes) * 8e9 / port._rate
+            busy_until = max(busy_until, port._idle_at)
+        if busy_until > now:
+            self._overhang[ends] = busy_until
+            busy -= busy_until - now
+        return counts.take(now, port._queued if port else 0, busy)
 
     def _extra_rate(self) -> float:
         if self.tally.changed_at == NO_FAULT:
@@ -121,8 +136,9 @@ class Network:
     def abandon_arrivals(self) -> None:
         """The process of this worker's only router is about to die, and nothing more happens in it."""
         (id,) = self._local
-        for packet in self._on_wires():
-            self.endpoints.dropped(id, packet, Drop.ROUTER_DOWN)
+        for ends, wire in self.wires.items():
+            for frame in wire.under_way:
+                self.endpoints.dropped(id, frame, Drop.ROUTER_DOWN, link=ends)
         self.clock.clear()
 
     def inject(self, packet: Packet) -> None:
@@ -206,7 +222,7 @@ class Network:
         for peer in sorted(plan.graph[id]):
             link, wire, counts = self._links[id, peer], self.wires[id, peer], self._port_counts[id, peer]
             rate = self.faults.value(("rate", id, peer), link.rate)
-            drop = partial(self.endpoints.dropped, id, peer=peer)
+            drop = partial(self.endpoints.dropped, id, link=(id, peer))
             ports[peer] = Port(peer, rate, link.cost, link.queue, timers, counts, wire.carry, drop)
         self.routers[id] = Router(id, setup, ports, timers, self.endpoints)
         self.routers[id].intercept = self._intercepts.get(id)

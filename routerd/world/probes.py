@@ -42,7 +42,7 @@ class Probes(Sink):
             self._on_end(number, packet, None)
 
     def dropped(
-        self, router: int, packet: Packet, reason: Drop, fault_at: int | None, peer: int | None
+        self, router: int, packet: Packet, reason: Drop, fault_at: int | None, link: tuple[int, int] | None
     ) -> None:
         assert packet._probe
         self._on_end(packet._probe[0], packet, reason)

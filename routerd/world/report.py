@@ -24,9 +24,30 @@ class Counts:
     """Live: the part of all these delays that the host added by being late."""
     lags: dict[int, int] = field(default_factory=dict)
     """How many packets lagged by each whole number of milliseconds above 0."""
+    delivered_bytes: int = 0
+    delay_changes: int = 0
+    successions: int = 0
+    """These three are as in `PairCounts`."""
     first_delivery: int = 0
     newest_from: dict[int, int] = field(default_factory=dict)
     """For each source, when the youngest of its delivered packets was sent."""
+
+
+@dataclass(slots=True)
+class PairCounts:
+    """Of one source and destination in one flow. All but `sent` and `dropped` are of delivered packets."""
+
+    sent: int = 0
+    delivered: int = 0
+    dropped: int = 0
+    delivered_bytes: int = 0
+    """Without the protocol's header."""
+    hops: int = 0
+    delay: int = 0
+    longest_delay: int = 0
+    delay_changes: int = 0
+    """The sum of the differences between the delays of successive packets."""
+    successions: int = 0
 
 
 class Journey(NamedTuple):
@@ -58,8 +79,12 @@ class Report(NamedTuple):
     """The time of the last fault or repair."""
     cells: list[tuple[int, int, bool, Counts]]
     """Router, flow, whether the packets were sent after the warm-up, and counts."""
+    pairs: list[tuple[int, int, int, bool, PairCounts]]
+    """Flow, source, destination, and likewise."""
     ports: list[tuple[int, int, PortCounts]]
     """Router, peer and counts."""
+    link_drops: list[tuple[int, int, int]]
+    """Router, peer, and the packets that were dropped at that port or on its link."""
     drops: list[DropGroup]
     journeys: list[Journey]
     rejections: list[Rejection]
@@ -75,17 +100,20 @@ class Report(NamedTuple):
 def report_to_plain(report: Report) -> Any:
     cells = [(*key, [getattr(counts, name) for name in Counts.__slots__]) for *key, counts in report.cells]
     ports = [(router, peer, astuple(counts)) for router, peer, counts in report.ports]
-    return report._replace(cells=cells, ports=ports)  # type: ignore[arg-type]
+    pairs = [(*key, astuple(counts)) for *key, counts in report.pairs]
+    return report._replace(cells=cells, pairs=pairs, ports=ports)  # type: ignore[arg-type]
 
 
 def report_from_plain(fields: Any) -> Report:
-    start, end, changed_at, cells, ports, drops, journeys, rejections, *rest = fields
+    start, end, changed_at, cells, pairs, ports, link_drops, drops, journeys, rejections, *rest = fields
     return Report(
         start,
         end,
         changed_at,
         [(router, flow, measured, Counts(*counts)) for router, flow, measured, counts in cells],
+        [(*key, PairCounts(*counts)) for *key, counts in pairs],  # type: ignore[misc]
         [(router, peer, PortCounts(*counts)) for router, peer, counts in ports],
+        link_drops,
         [group._replace(cause=Cause(*group.cause)) for group in map(DropGroup._make, drops)],
         list(map(Journey._make, journeys)),
         list(map(Rejection._make, rejections)),

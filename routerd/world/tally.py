@@ -9,11 +9,12 @@ from routerd.router.messages import BadMessage
 from routerd.router.packet import Drop, Packet
 from routerd.router.port_counts import PortCounts
 from routerd.world.drop_log import NO_FAULT, Cause, DropLog
-from routerd.world.report import Counts, Journey, Rejection, Report
+from routerd.world.report import Counts, Journey, PairCounts, Rejection, Report
 
 BUCKETS_PER_E = 200
 """Delays are kept in buckets that are 0.5% wide."""
 
+_ROUTERS = 2**16
 _EMPTIED = Drop.LINK_DOWN, Drop.ROUTER_DOWN
 _CUT_SHORT = (*_EMPTIED, Drop.NO_ROUTE)
 """Such a packet tells nothing of the way that its pair takes."""
@@ -35,20 +36,34 @@ class Tally:
         self._drop_log = drop_log
         self._dropped_messages = 0
         self._rejections: dict[str, Rejection] = {}
-        self._newest: dict[tuple[int, int, int], int] = {}
+        self._pairs: dict[tuple[int, int, int, bool], PairCounts] = {}
+        self._link_drops: Counter[tuple[int, int]] = Counter()
+        self._last: dict[int, list[int]] = {}
+        """By pair: when its youngest delivered packet was sent, and its last delay in the warm-up and after."""
         self._rejected: dict[int, int] = {}
         self._refused: Counter[tuple[int, str]] = Counter()
 
     def sent(self, packet: Packet) -> None:
-        self._cell(packet._source, packet).sent += 1
+        (self._pairs.get(key := self._key(packet)) or self._new_pair(key)).sent += 1
 
     def delivered(self, packet: Packet) -> None:
-        cell, born, now = self._finish(packet._destination, packet), packet._born, self._clock.now
+        # It runs for every packet, so it calls no helper in the usual case.
+        born, now, trail = packet._born, self._clock.now, packet._trail
+        flow, source, destination, measured = key = (
+            packet._flow,
+            packet._source,
+            packet._destination,
+            born >= self._warmup,
+        )
+        pair = self._pairs.get(key) or self._new_pair(key)
+        cell = self._cells.get((destination, flow, measured)) or self._cell(destination, flow, measured)
         if self.notes_journeys:
             self._note_journey(packet)
         if not cell.delivered:
             cell.first_delivery = now
         cell.delivered += 1
+        if len(trail) > 3 and len(set(trail)) < len(trail):
+            cell.looped += 1
         if self._real_time:
             scheduled, now = now, self._real_time()
             lag = packet._lag + now - scheduled
@@ -62,24 +77,40 @@ class Tally:
             bucket[1] += delay
         else:
             cell.delays[index] = [1, delay]
-        if delay > cell.longest_delay:
-            cell.longest_delay = delay
-        pair = packet._flow, packet._source, packet._destination
-        if born < self._newest.get(pair, 0):
+        pair.delivered += 1
+        pair.delivered_bytes += packet._size - packet._header_size
+        pair.hops += len(trail) - 1
+        pair.delay += delay
+        if delay > pair.longest_delay:
+            pair.longest_delay = delay
+        last = self._last.get(number := (flow * _ROUTERS + source) * _ROUTERS + destination)
+        if last is None:
+            last = self._last[number] = [0, -1, -1]
+        if born < last[0]:
             cell.reordered += 1
         else:
-            self._newest[pair] = cell.newest_from[packet._source] = born
+            last[0] = cell.newest_from[source] = born
+        if (before := last[1 + measured]) >= 0:
+            pair.delay_changes += delay - before if delay > before else before - delay
+            pair.successions += 1
+        last[1 + measured] = delay
 
     def dropped(
-        self, router: int, packet: Packet, reason: Drop, fault_at: int | None, peer: int | None
+        self, router: int, packet: Packet, reason: Drop, fault_at: int | None, link: tuple[int, int] | None
     ) -> None:
-        cell = self._finish(router, packet)
-        if self.notes_journeys and reason not in _CUT_SHORT:
-            self._note_journey(packet, *(() if peer is None else (peer,)))
+        key, trail = self._key(packet), packet._trail
+        (self._pairs.get(key) or self._new_pair(key)).dropped += 1
+        cell = self._cell(router, packet._flow, key[-1])
         cell.dropped[reason] = cell.dropped.get(reason, 0) + 1
+        cell.hops += len(trail) - 1
+        cell.looped += len(set(trail)) < len(trail)
+        if link:
+            self._link_drops[link] += 1
+        if self.notes_journeys and reason not in _CUT_SHORT:
+            self._note_journey(packet, *(link or ())[1:])
         if reason in _EMPTIED and fault_at is None and self._clock.now - self.changed_at <= 1:
             fault_at = self.changed_at  # a crash or a loss of carrier empties queues
-        cause = Cause(reason.value, router, peer) if reason == Drop.QUEUE else Cause(reason.value)
+        cause = Cause(reason.value, *(link or (router,))) if reason == Drop.QUEUE else Cause(reason.value)
         self._drop_log.add(packet, cause, self._clock.now, self.changed_at, fault_at)
 
     def dropped_message(self) -> None:
@@ -100,12 +131,15 @@ class Tally:
         self._refused[router, reason] += 1
 
     def take(self, ports: list[tuple[int, int, PortCounts]]) -> Report:
+        self._complete_cells()
         report = Report(
             start=self.start,
             end=self._clock.now,
             changed_at=self.changed_at,
             cells=[(*key, counts) for key, counts in self._cells.items()],
+            pairs=[(*key, counts) for key, counts in self._pairs.items()],
             ports=ports,
+            link_drops=[(*link, number) for link, number in self._link_drops.items()],
             drops=self._drop_log.take(),
             journeys=[Journey(key[0], key[1], key[2:], number) for key, number in self._journeys.items()],
             rejections=list(self._rejections.values()),
@@ -115,23 +149,33 @@ class Tally:
         )
         self.start, self._dropped_messages = self._clock.now, 0
         self._cells, self._rejections, self._rejected, self._refused = {}, {}, {}, Counter()
-        self._journeys = {}
+        self._journeys, self._pairs, self._link_drops = {}, {}, Counter()
         return report
 
     def _note_journey(self, packet: Packet, *bound_for: int) -> None:
         key = packet._flow, packet._destination, *packet._trail, *bound_for
         self._journeys[key] = self._journeys.get(key, 0) + 1
 
-    def _cell(self, router: int, packet: Packet) -> Counts:
-        key = router, packet._flow, packet._born >= self._warmup
-        cell = self._cells.get(key)
-        if cell is None:
-            cell = self._cells[key] = Counts()
-        return cell
+    def _key(self, packet: Packet) -> tuple[int, int, int, bool]:
+        return packet._flow, packet._source, packet._destination, packet._born >= self._warmup
 
-    def _finish(self, router: int, packet: Packet) -> Counts:
-        cell, trail = self._cell(router, packet), packet._trail
-        cell.hops += len(trail) - 1
-        if len(set(trail)) < len(trail):
-            cell.looped += 1
-        return cell
+    def _new_pair(self, key: tuple[int, int, int, bool]) -> PairCounts:
+        pair = self._pairs[key] = PairCounts()
+        return pair
+
+    def _cell(self, router: int, flow: int, measured: bool) -> Counts:
+        key = router, flow, measured
+        return self._cells.get(key) or self._cells.setdefault(key, Counts())
+
+    def _complete_cells(self) -> None:
+        """With what was counted only for pairs."""
+        for (flow, source, destination, measured), pair in self._pairs.items():
+            if pair.sent:
+                self._cell(source, flow, measured).sent += pair.sent
+            if pair.delivered:
+                cell = self._cells[destination, flow, measured]
+                cell.hops += pair.hops
+                cell.delivered_bytes += pair.delivered_bytes
+                cell.delay_changes += pair.delay_changes
+                cell.successions += pair.successions
+                cell.longest_delay = max(cell.longest_delay, pair.longest_delay)

@@ -45,10 +45,12 @@ class Wire:
 
     def carry(self, frame: Frame, finish: int) -> None:
         if self.blocked:
-            self._accounts.dropped(self.source, frame, self.blocked, self.blocked_at)
+            self._accounts.dropped(
+                self.source, frame, self.blocked, self.blocked_at, (self.source, self.target)
+            )
         elif self.loss and (draw := self.random.random()) < self.loss:
             fault_at = None if draw < self.steady_loss else self.loss_at
-            self._accounts.dropped(self.source, frame, Drop.LOSS, fault_at)
+            self._accounts.dropped(self.source, frame, Drop.LOSS, fault_at, (self.source, self.target))
         else:
             due = finish + self.delay
             if due > self._last_due:  # else the delay was just lowered, and frames do not overtake on a wire
@@ -69,6 +71,7 @@ class Wire:
     def arrive(self, frame: Frame) -> None:
         self.under_way.remove(frame)  # it is the first, unless datagrams overtook each other
         if self.blocked or self.receiver is None:
-            self._accounts.dropped(self.target, frame, self.blocked or Drop.ROUTER_DOWN, self.blocked_at)
+            reason = self.blocked or Drop.ROUTER_DOWN
+            self._accounts.dropped(self.target, frame, reason, self.blocked_at, (self.source, self.target))
         else:
             self.receiver.receive(frame, self.source)

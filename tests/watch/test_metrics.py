@@ -89,7 +89,9 @@ def test_delay_and_link_figures_are_those_of_the_wire():
 def test_a_radios_port_has_an_empty_peer():
     network = Metered(routers=["a", "b"], links=[])
     network.metrics.add(
-        Report(0, SECOND, -1, [], [(0, -1, PortCounts(100, 0, 50, {"fep": 1}, 3))], [], [], [], 0, {}, [])
+        Report(
+            0, SECOND, -1, [], [], [(0, -1, PortCounts(100, 0, 50, {"fep": 1}, 3))], [], [], [], [], 0, {}, []
+        )
     )
     network.metrics.add_readings(0, [Reading("pheromone", "", -1, False, 0.5)])
     for name, value in (("link_bytes_total", 150), ("queue_packets", 3), ("learning_pheromone", 0.5)):

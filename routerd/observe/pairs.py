@@ -1,0 +1,99 @@
+"""Totals for each source and destination of each flow. They are kept in columns, as there may be a million."""
+
+from array import array
+from collections import deque
+from collections.abc import Collection, Iterator
+from functools import cache
+from math import fsum
+from typing import NamedTuple
+
+from routerd.topology.plan import Plan
+from routerd.world.report import PairCounts, Report
+
+
+class PairTotal(NamedTuple):
+    flow: int
+    source: int
+    destination: int
+    counts: PairCounts
+    arrived_bytes: int
+    """Those that arrived in the time that is measured, whenever they were sent."""
+
+
+_FIELDS = PairCounts.__slots__
+_LONGEST = _FIELDS.index("longest_delay")
+_WIDTH = len(_FIELDS) + 1
+_SENT, _DELIVERED, _HOPS = (_FIELDS.index(name) for name in ("sent", "delivered", "hops"))
+
+
+class PairTotals:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._size = len(plan.names)
+        self._rows: tuple[dict[int, int], dict[int, int]] = {}, {}
+        """In the warm-up and after it: where each pair's numbers start."""
+        self._numbers = array("d")
+        self._fewest_hops = cache(self._search)
+
+    def add(self, report: Report, phase: bool | None) -> None:
+        """`phase` is whether the report lies after the warm-up, and None in the drain."""
+        numbers = self._numbers
+        for flow, source, destination, measured, counts in report.pairs:
+            key = (flow * self._size + source) * self._size + destination
+            row = self._row(measured, key)
+            for column, name in enumerate(_FIELDS):
+                if value := getattr(counts, name):
+                    before = numbers[row + column]
+                    numbers[row + column] = max(before, value) if column == _LONGEST else before + value
+            if phase is not None and counts.delivered_bytes:
+                numbers[self._row(phase, key) + _WIDTH - 1] += counts.delivered_bytes
+
+    def totals(self, phases: Collection[bool]) -> Iterator[PairTotal]:
+        for key, numbers in self._summed(phases, in_order=True):
+            pair, destination = divmod(key, self._size)
+            *counts, arrived_bytes = map(int, numbers)
+            yield PairTotal(*divmod(pair, self._size), destination, PairCounts(*counts), arrived_bytes)
+
+    def fairness_and_stretch(self, phases: Collection[bool]) -> tuple[float | None, float | None]:
+        """Jain's index of the shares that were delivered, and the mean of a packet's hops over the fewest."""
+        shares, stretches, delivered = array("d"), array("d"), 0.0
+        for key, numbers in self._summed(phases):
+            if numbers[_SENT]:
+                shares.append(min(numbers[_DELIVERED] / numbers[_SENT], 1))
+            if numbers[_DELIVERED] and (fewest := self.fewest_hops(*divmod(key % self._size**2, self._size))):
+                stretches.append(numbers[_HOPS] / fewest)
+                delivered += numbers[_DELIVERED]
+        squares = fsum(share * share for share in shares)
+        fairness = round(fsum(shares) ** 2 / (len(shares) * squares), 9) if squares else None
+        return fairness, round(fsum(stretches) / delivered, 9) if delivered else None
+
+    def fewest_hops(self, source: int, destination: int) -> int | None:
+        """Over the file's links, faults or not. Radios have none."""
+        return self._fewest_hops(source)[destination] or None
+
+    def _search(self, source: int) -> "array[int]":
+        hops, frontier = array("H", bytes(2 * self._size)), deque([source])
+        while frontier:
+            for peer in self._plan.graph[router := frontier.popleft()]:
+                if not hops[peer] and peer != source:
+                    hops[peer] = hops[router] + 1
+                    frontier.append(peer)
+        return hops
+
+    def _row(self, phase: bool, key: int) -> int:
+        if (row := self._rows[phase].get(key)) is None:
+            row = self._rows[phase][key] = len(self._numbers)
+            self._numbers.frombytes(bytes(8 * _WIDTH))
+        return row
+
+    def _summed(
+        self, phases: Collection[bool], in_order: bool = False
+    ) -> Iterator[tuple[int, "array[float]"]]:
+        tables = [self._rows[phase] for phase in phases]
+        keys = tables[0].keys() if len(tables) == 1 else tables[0].keys() | tables[1].keys()
+        for key in sorted(keys) if in_order else keys:
+            total, *others = (self._numbers[rows[key] : rows[key] + _WIDTH] for rows in tables if key in rows)
+            for other in others:
+                for column, value in enumerate(other):
+                    total[column] = max(total[column], value) if column == _LONGEST else total[column] + value
+            yield key, total

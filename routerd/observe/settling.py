@@ -1,0 +1,63 @@
+"""From when a series stays at its final level, by MSER: the marginal standard error rule (White 1997).
+
+MSER cuts a series where the standard error of the rest is least. A cut in the second half is the usual sign that
+the run was too short. On a level series it cuts at random, so two checks are added: a trend must be clear, and the
+cut moves back over points that already lie at the final level.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf, sqrt
+from statistics import fmean, linear_regression, stdev
+
+LEAST_POINTS = 5
+_LEAST_TAIL = 3
+_BATCHES = 10
+_CLEAR_TREND = 4.0  # standard errors of the slope
+_MATERIAL = 0.05
+_DEVIATIONS = 4
+
+
+@dataclass(frozen=True)
+class Settling:
+    index: int | None = None
+    """Of the first point at the final level. None if there is none, or too few points to tell."""
+    trending: bool = False
+
+
+def settling(series: Sequence[float], since: int = 0) -> Settling:
+    """The final level is looked for from `since` on, where conditions last changed."""
+    values = series[since:]
+    if len(values) < LEAST_POINTS:
+        return Settling()
+    errors, half = _squared_errors(values), len(values) // 2
+    cut = min(range(half + 1), key=errors.__getitem__)
+    rest = values[min(cut, len(values) - LEAST_POINTS) :]
+    if min(errors) < errors[cut] and _has_trend(rest):
+        return Settling(trending=True)
+    level, index = fmean(values[cut:]), since + cut
+    band = max(_DEVIATIONS * stdev(values[cut:]), _MATERIAL * level)
+    while index and abs(series[index - 1] - level) <= band:
+        index -= 1
+    return Settling(index)
+
+
+def _squared_errors(values: Sequence[float]) -> list[float]:
+    """For each cut, by Welford's method from the end."""
+    errors, mean, squares = [], 0.0, 0.0
+    for count, value in enumerate(reversed(values), 1):
+        step = value - mean
+        mean += step / count
+        squares += step * (value - mean)
+        errors.append(squares / count**2 if count >= _LEAST_TAIL else inf)
+    return errors[::-1]
+
+
+def _has_trend(values: Sequence[float]) -> bool:
+    """On the means of a few batches, as the delays of neighbouring seconds are not independent."""
+    count = min(_BATCHES, len(values))
+    means = [fmean(values[len(values) * n // count : len(values) * (n + 1) // count]) for n in range(count)]
+    slope, intercept = linear_regression(range(count), means)
+    residuals = sum((mean - intercept - slope * n) ** 2 for n, mean in enumerate(means))
+    error = sqrt(residuals / (count - 2) / (count * (count**2 - 1) / 12))
+    return abs(slope) > _CLEAR_TREND * error and abs(slope) * (count - 1) > _MATERIAL * fmean(means)
