@@ -12,7 +12,10 @@ from routerd.observe.failure import describe_failure
 from routerd.observe.result import Host, Result
 from routerd.observe.routes import NamedRoute, named
 from routerd.observe.run_totals import RunTotals
+from routerd.observe.snapshot import Snapshot
+from routerd.observe.snapshot_builder import SnapshotBuilder
 from routerd.observe.summary import Summary
+from routerd.observe.validity import HostLoad
 from routerd.router.forwarding import Router
 from routerd.router.observer import Observer
 from routerd.router.packet import Packet
@@ -23,6 +26,7 @@ from routerd.topology.references import checked_event
 from routerd.topology.scenario import Scenario
 from routerd.units import LONGEST_TIME, SECOND, TIME, Quantity, nanoseconds
 from routerd.world.network import Network
+from routerd.world.report import Report
 from routerd.world.wire import Transport
 
 USUAL_DRAIN = 5 * SECOND
@@ -55,11 +59,16 @@ class Simulation:
             plan,
             self.clock,
             range(len(plan.names)),
-            self.totals.add,
+            self._on_report,
             transport,
+            on_crash=self._on_crash,
             on_occurrence=self.totals.occurrences.append,
             observer=observer,
         )
+        self._snapshots = SnapshotBuilder(
+            plan.topology.name, "sim", self.totals, self.network.faults, self._result_of
+        )
+        self._reported_routers: dict[int, Router] = {}
         self._end = plan.duration
         self._started = False
         self._undecided: tuple[Router, Packet, int | None] | None = None
@@ -117,6 +126,17 @@ class Simulation:
         ways = [] if destination == self.plan.id_of(router) else protocol.routes(destination)
         return [named(route, self.plan.names) for route in ways]
 
+    def snapshot(self, judge_events: bool = True) -> Snapshot:
+        """States and gauges as of now. Counts are those of the last report, as taking one would alter results."""
+        try:
+            for id, router in self.network.routers.items():
+                self._snapshots.counters.add_readings(id, router.readings())
+        except RouterFailure as error:
+            raise RunError(describe_failure(error, self.plan, self.clock.now)) from None
+        counted_until = [self.network.tally.start] * len(self.plan.names)
+        host_load = HostLoad(cpu_s=self._cpu_s)
+        return self._snapshots.build(self.clock.now, counted_until, host_load, self._result, judge_events)
+
     def inject(self, event: Mapping[str, Any] | None = None, /, **keys: Any) -> None:
         """A fault or repair, with the keys that a file's event has. Without `at`, it happens now."""
         checked = checked_event(self.plan.topology, {"at": f"{self.clock.now}ns", **(event or {}), **keys})
@@ -139,9 +159,23 @@ class Simulation:
                 self._run_out(go_on)
             self.network.report()
             self.totals.add_in_flight(self.network.in_flight())
-            host = Host(cpu_s=round(self._cpu_s, 3), wall_s=round(self._wall_s, 3))
-            self._result = Summary(self.totals, "sim", self._end).result(host, [], self._failure)
+            self._result = self._result_of(Summary(self.totals, "sim", self._end))
         return self._result
+
+    def _result_of(self, summary: Summary) -> Result:
+        host = Host(cpu_s=round(self._cpu_s, 3), wall_s=round(self._wall_s, 3))
+        return summary.result(host, [], self._failure)
+
+    def _on_report(self, report: Report) -> None:
+        self.totals.add(report)
+        self._snapshots.counters.add(report)
+        self._reported_routers = dict(self.network.routers)  # a report comes before every crash
+
+    def _on_crash(self, id: int) -> None:
+        """Its counters are read a last time, so that their totals do not depend on when snapshots are taken."""
+        if router := self._reported_routers.pop(id, None):
+            with suppress(RouterFailure):  # a faulty gauge must not end a run that nobody looks at
+                self._snapshots.counters.add_readings(id, router.readings())
 
     @contextmanager
     def _running(self, deciding: tuple[str, ...] | None = (), next_hop: int | None = None) -> Iterator[None]:
