@@ -1,12 +1,12 @@
 """A network's state at one moment, on either clock. `status`, the page and Prometheus read nothing else.
 
 It is plain data that shares nothing changeable with the run. Routers and classes are given by their names.
-Counts run from the start, warm-up included, and go on across a crash.
+The counts of routers, ports and classes run from the start, warm-up included, and go on across a crash.
 """
 
 from dataclasses import dataclass
 
-from routerd.observe.result import Result
+from routerd.observe.result import Delays, FlowResult, Packets, RealTraffic, Result
 from routerd.observe.timeline import Row
 from routerd.observe.validity import HostLoad
 
@@ -72,6 +72,9 @@ class LinkState:
     """From `a` to `b`."""
     reverse: LinkDirection
 
+    def directions(self) -> dict[tuple[str, str], LinkDirection]:
+        return {(self.a, self.b): self.forward, (self.b, self.a): self.reverse}
+
 
 @dataclass(slots=True)
 class RadioLink:
@@ -128,14 +131,29 @@ class EventTime:
 
 
 @dataclass(slots=True)
+class Overview:
+    """The part of the result that is quick to work out. Like the result, it leaves out the warm-up."""
+
+    protocol: str
+    scheduler: str
+    seed: int
+    duration_s: float
+    warmup_s: float
+    problems: list[str]
+    packets: Packets
+    delay_ms: Delays
+    real_traffic: RealTraffic | None
+    real_flows: dict[str, FlowResult]
+
+
+@dataclass(slots=True)
 class Snapshot:
     name: str
     time_s: float
     ended: bool
-    result: Result
-    """So far, until the run has ended."""
-    events_judged: bool
-    """If not, the result's `events` and `expect` are left empty. Judging hundreds of events is slow."""
+    overview: Overview
+    result: Result | None
+    """So far, until the run has ended. It judges every event and link, which is slow, so it may be left out."""
     routers: dict[str, RouterState]
     """In the file's order."""
     links: list[LinkState]

@@ -7,6 +7,7 @@ from typing import Literal
 
 from routerd.observe.counters import Counters
 from routerd.observe.event_times import EventTimes
+from routerd.observe.overview import overview_of, overview_so_far
 from routerd.observe.result import Result
 from routerd.observe.run_totals import RunTotals
 from routerd.observe.snapshot import (
@@ -57,20 +58,23 @@ class SnapshotBuilder:
         now: int,
         counted_until: Sequence[int],
         host_load: HostLoad,
+        failure: str | None,
         final: Result | None,
-        judge_events: bool,
+        with_result: bool,
         processes: Sequence[RouterProcess] = (),
     ) -> Snapshot:
         """`counted_until` and `processes` have an entry for each router."""
         end = min(*counted_until, self._totals.end or 2**63)
+        summary = Summary(self._totals, self._mode, end, running=True)
+        result = final or (self._result_of(summary) if with_result else None)
         routers = dict(zip(self._plan.names, self._routers(now, counted_until, processes), strict=True))
         links = [self._link(link) for link in self._plan.links]
         return Snapshot(
             name=self._name,
             time_s=now / SECOND,
             ended=final is not None,
-            result=final or self._result_so_far(end, judge_events),
-            events_judged=judge_events or final is not None,
+            overview=overview_of(result) if result else overview_so_far(summary, host_load, failure),
+            result=result,
             routers=routers,
             links=links,
             radio_links=list(self._radio_links(now, routers)),
@@ -82,16 +86,6 @@ class SnapshotBuilder:
             event_times=self._event_times.so_far(now + 1 if final else now),
             timeline=self._timeline(end),
         )
-
-    def _result_so_far(self, end: int, judge_events: bool) -> Result:
-        totals = self._totals
-        if not judge_events:
-            totals = copy(totals)
-            totals.occurrences = []
-        result = self._result_of(Summary(totals, self._mode, end, running=True))
-        if not judge_events:
-            result.expect = {}
-        return result
 
     def _routers(
         self, now: int, counted_until: Sequence[int], processes: Sequence[RouterProcess]
@@ -145,9 +139,10 @@ class SnapshotBuilder:
             yield RadioLink(names[a], names[b], routers[names[a]].state == routers[names[b]].state == "up")
 
     def _ports(self, links: list[LinkState]) -> Iterator[PortState]:
-        radio, rates = self._plan.radio, dict[tuple[str, str | None], float]()
-        for link in links:
-            rates[link.a, link.b], rates[link.b, link.a] = link.forward.rate_bps, link.reverse.rate_bps
+        radio = self._plan.radio
+        rates: dict[tuple[str, str | None], float] = {
+            ends: each.rate_bps for link in links for ends, each in link.directions().items()
+        }
         for (id, peer), counts in self.counters.ports.items():
             ends = self._plan.names[id], self._peer(peer)
             rate = radio.rate if radio else rates[ends]

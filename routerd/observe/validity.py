@@ -1,11 +1,11 @@
 """Whether the host kept up with a live run. An overloaded laptop must not pass for a congested network."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from routerd.observe.result import Host, Lateness
 from routerd.observe.summary import Summary
-from routerd.observe.sums import delay_quantile, total_delay
+from routerd.observe.sums import add_by_key, delay_quantile, total_delay
 from routerd.world.report import Counts
 
 # Lateness passes if it is under either figure: in milliseconds, or as a share of the delay.
@@ -34,7 +34,7 @@ class HostLoad:
 
 
 def host_figures(summary: Summary, host_load: HostLoad, wall_s: float) -> Host:
-    counts = summary.counts(summary.flows)
+    counts = _lag_counts(summary, summary.flows)
     lateness = Lateness(
         mean=round(counts.lag / max(counts.delivered, 1) / 1e6, 3),
         p99=_tail_lag(counts),
@@ -60,24 +60,34 @@ def problems(summary: Summary, host_load: HostLoad) -> list[str]:
 def _signs_of_overload(summary: Summary, host_load: HostLoad) -> Iterator[str]:
     flows = summary.flows
     for number, flow in flows.items():
-        counts = summary.counts([number])
-        lag, delay = (time / max(counts.delivered, 1) / 1e6 for time in (counts.lag, total_delay(counts)))
-        if lag > max(_MEAN_LAG[0], _MEAN_LAG[1] * delay):
-            yield f"its lateness is {lag:.1f} ms of the {delay:.1f} ms mean delay of {flow.name}."
-            break
-    counts = summary.counts(flows)
-    if counts.delivered:
-        lag, delay = _tail_lag(counts), delay_quantile(counts, 0.99) / 1e6
-        if lag > max(_TAIL_LAG[0], _TAIL_LAG[1] * delay):
+        counts = _lag_counts(summary, [number])
+        if (lag := counts.lag / max(counts.delivered, 1) / 1e6) > _MEAN_LAG[0]:
+            delay = total_delay(summary.counts([number])) / counts.delivered / 1e6
+            if lag > _MEAN_LAG[1] * delay:
+                yield f"its lateness is {lag:.1f} ms of the {delay:.1f} ms mean delay of {flow.name}."
+                break
+    if (lag := _tail_lag(_lag_counts(summary, flows))) > _TAIL_LAG[0]:
+        delay = delay_quantile(summary.counts(flows), 0.99) / 1e6
+        if lag > _TAIL_LAG[1] * delay:
             yield f"1% of the packets were {lag:.0f} ms late or more, which distorts the p99 of {delay:.1f} ms."
     if (stall := host_load.longest_stall / 1e6) > _LONGEST_STALL_MS:
         yield f"traffic and timers were up to {stall:.0f} ms late."
     if host_load.kernel_drops > 0:
         yield f"the kernel dropped {host_load.kernel_drops:,} datagrams."
-    packets = summary.figures(flows).packets
-    missing = abs(packets.unaccounted or 0)
-    if missing > _UNACCOUNTED * packets.sent and not host_load.crashes and not summary.running:
-        yield f"{missing:,} of {packets.sent:,} packets are unaccounted for."
+    if not (host_load.crashes or summary.running):
+        packets = summary.figures(flows).packets
+        if (missing := abs(packets.unaccounted or 0)) > _UNACCOUNTED * packets.sent:
+            yield f"{missing:,} of {packets.sent:,} packets are unaccounted for."
+
+
+def _lag_counts(summary: Summary, flows: Collection[int]) -> Counts:
+    """Only the deliveries and their lags. Adding up the delays is slow, and needed only when lags are long."""
+    total = Counts()
+    for part in (summary.totals.flows[flow, phase] for flow in flows for phase in summary.phases):
+        total.delivered += part.delivered
+        total.lag += part.lag
+        add_by_key(total.lags, part.lags)
+    return total
 
 
 def _tail_lag(counts: Counts) -> int:

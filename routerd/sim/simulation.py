@@ -126,7 +126,7 @@ class Simulation:
         ways = [] if destination == self.plan.id_of(router) else protocol.routes(destination)
         return [named(route, self.plan.names) for route in ways]
 
-    def snapshot(self, judge_events: bool = True) -> Snapshot:
+    def snapshot(self, with_result: bool = True) -> Snapshot:
         """States and gauges as of now. Counts are those of the last report, as taking one would alter results."""
         try:
             for id, router in self.network.routers.items():
@@ -135,7 +135,9 @@ class Simulation:
             raise RunError(describe_failure(error, self.plan, self.clock.now)) from None
         counted_until = [self.network.tally.start] * len(self.plan.names)
         host_load = HostLoad(cpu_s=self._cpu_s)
-        return self._snapshots.build(self.clock.now, counted_until, host_load, self._result, judge_events)
+        return self._snapshots.build(
+            self.clock.now, counted_until, host_load, self._failure, self._result, with_result
+        )
 
     def inject(self, event: Mapping[str, Any] | None = None, /, **keys: Any) -> None:
         """A fault or repair, with the keys that a file's event has. Without `at`, it happens now."""

@@ -1,6 +1,7 @@
 """Snapshots of a simulation."""
 
 from collections import Counter
+from dataclasses import replace
 
 import networkx as nx
 import pytest
@@ -41,7 +42,7 @@ def test_taking_snapshots_changes_neither_the_result_nor_a_later_snapshot(make):
     watched.snapshot()
     for step in range(1, 14):
         watched.run_until(step * 0.3)
-        watched.snapshot(judge_events=step % 2 == 0)
+        watched.snapshot(with_result=step % 2 == 0)
     assert without_host(watched.finish()) == without_host(alone.finish())
     ours, theirs = watched.snapshot(), alone.snapshot()
     assert (ours.routers, ours.ports, ours.classes) == (theirs.routers, theirs.ports, theirs.classes)
@@ -79,12 +80,12 @@ def test_states_are_of_now_and_counts_of_the_last_report():
     ]
 
 
-def test_unjudged_events_leave_the_other_figures_as_they_are():
-    simulation = started(ring(expect={"max_recovery": "1s"}), 4)
-    judged, quick = simulation.snapshot(), simulation.snapshot(judge_events=False)
-    assert judged.events_judged and len(judged.result.events) == 2 and judged.result.expect
-    assert not quick.events_judged
-    assert quick.result == judged.result.model_copy(update={"events": [], "expect": {}})
+@pytest.mark.parametrize("seconds", [0, 1.2, 4])
+def test_leaving_out_the_result_changes_nothing_else(seconds):
+    simulation = started(ring(warmup="2s"), seconds)
+    whole = simulation.snapshot()
+    assert len(whole.result.events) == (2 if seconds == 4 else 0)
+    assert simulation.snapshot(with_result=False) == replace(whole, result=None)
 
 
 def test_a_snapshot_goes_through_json_and_the_run_leaves_it_as_it_was():
