@@ -15,6 +15,7 @@ import pytest
 from routerd.live.supervisor.partition import spread
 from routerd.live.transport.channel import Channel
 from routerd.live.worker.clock_offset import ClockOffset
+from routerd.live.worker.messages import FROM_WORKER, TO_WORKER, TimeQuery
 from tests.support.cluster import ADDRESS, HEAD, OTHER, Cluster
 from tests.support.shell import alive, eventually
 from tests.support.virtual import bundled_plan
@@ -165,14 +166,15 @@ def test_the_offset_of_a_drifting_clock_stays_within_its_stated_error():
     assert offset.error < 1_000_000
 
 
-@pytest.mark.parametrize(("secret", "heard"), [(b"ours", [["hello", 1]]), (b"theirs", [])])
+@pytest.mark.parametrize(("secret", "heard"), [(b"ours", [TimeQuery(1)]), (b"theirs", [])])
 def test_only_a_member_is_heard_on_the_channel(secret, heard):
     async def talk():
         ends = [await asyncio.open_connection(sock=end) for end in socket.socketpair()]
         supervisor, worker = await asyncio.gather(
-            Channel.over(*ends[0], b"ours", False), Channel.over(*ends[1], secret, True)
+            Channel.over(*ends[0], b"ours", FROM_WORKER, False),
+            Channel.over(*ends[1], secret, TO_WORKER, True),
         )
-        worker.send("hello", 1)
+        worker.send(TimeQuery(1))
         worker.close()
         messages = [message async for message in supervisor]
         supervisor.close()

@@ -2,12 +2,13 @@
 
 import asyncio
 import socket
+import subprocess
 from pathlib import Path
 
+from routerd.child_process import start_child
 from routerd.errors import InputError, RunError, unknown
 from routerd.live.hosts import etc
 from routerd.live.hosts.handover import HOLDER_SOCKET, borrowed
-from routerd.live.launchers.handle import command
 from routerd.live.supervisor.worker_pool import WorkerPool, until
 from routerd.topology.plan import Plan
 
@@ -20,7 +21,7 @@ class HostService:
         self._plan = plan
         self._pool = pool
         self._folder = folder
-        self._holder: asyncio.subprocess.Process | None = None
+        self._holder: subprocess.Popen[bytes] | None = None
         self._made: set[int] = set()
         self._attached: set[int] = set()
         self._turn = asyncio.Lock()
@@ -48,9 +49,9 @@ class HostService:
         """Returns when every program on a host has ended."""
         self._closed = True
         async with self._turn:
-            if self._holder and self._holder.stdin:
-                self._holder.stdin.close()
-                await self._holder.wait()
+            if holder := self._holder:
+                self._holder = None
+                await asyncio.to_thread(holder.communicate)  # it ends when its input closes
 
     def _is_here(self, router: int) -> bool:
         return self._pool.slot_of[router].host == socket.gethostname()
@@ -59,7 +60,7 @@ class HostService:
         # A host must exist to answer a ping, so a small network gets all of them at once.
         size = len(self._plan.names)
         wanted = filter(self._is_here, range(size)) if size <= _MOST_MADE_TOGETHER else [router]
-        self._holder = self._holder or await self._start_holder()
+        self._holder = self._holder or self._start_holder()
         await asyncio.to_thread(self._order, set(wanted) - self._made)
 
     def _order(self, routers: set[int]) -> None:
@@ -67,22 +68,20 @@ class HostService:
             with borrowed(self._folder, router):
                 self._made.add(router)
 
-    async def _start_holder(self) -> asyncio.subprocess.Process:
+    def _start_holder(self) -> subprocess.Popen[bytes]:
         etc.write(self._folder, self._plan.names)
         with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener:
             listener.bind(str(self._folder / HOLDER_SOCKET))
             listener.listen(socket.SOMAXCONN)
-            return await asyncio.create_subprocess_exec(
-                *command("routerd.live.hosts.namespace_holder"), str(listener.fileno()),
-                stdin=asyncio.subprocess.PIPE, pass_fds=[listener.fileno()], start_new_session=True,
-            )  # fmt: skip
+            descriptor = listener.fileno()
+            return start_child("routerd.live.hosts.namespace_holder", str(descriptor), pass_fds=[descriptor])
 
     async def _attach(self, router: int) -> None:
         pool = self._pool
         await until(pool.ready, _PATIENCE)
         pool.hosts = str(self._folder), sorted(self._made)
-        questions = (pool.ask(slot.routers[0], _PATIENCE, "hosts", *pool.hosts) for slot in pool.slots)
-        answers = dict(zip(pool.slots, await asyncio.gather(*questions), strict=True))
+        queries = (pool.attach_hosts(slot, _PATIENCE) for slot in pool.slots)
+        answers = dict(zip(pool.slots, await asyncio.gather(*queries), strict=True))
         for slot, failures in answers.items():
             if failures is not None:
                 self._attached |= self._made.intersection(slot.routers) - failures.keys()

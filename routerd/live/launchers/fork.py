@@ -4,22 +4,25 @@ import gc
 import os
 import signal
 
-from routerd.live.launchers.helper import taking_orders
+from routerd.live.launchers.messages import Ready, StartWorkers, WorkerSetup
+from routerd.live.launchers.process import launcher_process
 from routerd.live.worker.factory import WorkerFactory
 
 
 def main() -> None:
-    with taking_orders() as (_, orders):
-        orders.reply("ready", {})
-        for portable in orders:
-            factory = WorkerFactory(portable)
-            signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the supervisor learns of a death from the channel
-            gc.freeze()  # or each child's collector would copy the shared pages
-            for workers in orders:
-                for number, routers, _ in workers:
-                    if os.fork() == 0:
-                        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-                        factory.serve(number, routers)
+    with launcher_process() as (_, supervisor):
+        supervisor.send(Ready())
+        for order in supervisor:
+            match order:
+                case WorkerSetup():
+                    factory = WorkerFactory(order)
+                    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # a death shows on the worker's channel
+                    gc.freeze()  # or each child's collector would copy the shared pages
+                case StartWorkers():
+                    for worker in order.workers:
+                        if os.fork() == 0:
+                            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                            factory.serve(worker.slot, worker.routers)
 
 
 if __name__ == "__main__":

@@ -1,16 +1,23 @@
-"""The supervisor's end of its talk with a launcher."""
+"""The supervisor's handle on a launcher's process."""
 
 import asyncio
 import os
 import signal
+import subprocess
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Any
 
-import msgpack
-
-from routerd.live.launchers import ONE_THREAD
+from routerd.child_process import Pipes, start_child
+from routerd.live.launchers.messages import (
+    FROM_LAUNCHER,
+    Cluster,
+    Failed,
+    FromLauncher,
+    LauncherSetup,
+    Ready,
+    ToLauncher,
+)
 
 _TIME_TO_TIDY_UP = 30
 
@@ -20,53 +27,55 @@ def command(module: str) -> list[str]:
 
 
 class Launcher:
-    def __init__(self, process: asyncio.subprocess.Process) -> None:
-        self.cluster: dict[str, Any] | None = None
-        """Once it is ready: the cluster's machines, and this one's address. Empty without a cluster."""
-        self._complaint: str | None = None
+    def __init__(self, process: subprocess.Popen[bytes]) -> None:
+        self.ready = False
+        self.cluster: Cluster | None = None
+        self._failure: str | None = None
         self._process = process
+        self._pipes = Pipes[ToLauncher, FromLauncher].to_child(process, FROM_LAUNCHER)
+        self._loop = asyncio.get_running_loop()
+        self._closed = self._loop.create_future()
+        """Done when the launcher and all that it forked have ended."""
+        self._loop.add_reader(self._pipes.fileno(), self._read)
 
     @classmethod
     @asynccontextmanager
-    async def running(cls, kind: str, settings: dict[str, Any]) -> AsyncIterator["Launcher"]:
-        pipe = asyncio.subprocess.PIPE
-        process = await asyncio.create_subprocess_exec(
-            *command(f"routerd.live.launchers.{kind}"),
-            stdin=pipe, stdout=pipe, env=os.environ | ONE_THREAD, start_new_session=True,
-        )  # fmt: skip
-        launcher = cls(process)
-        listening = asyncio.create_task(launcher._listen())
-        launcher.order(settings)
-        try:
-            yield launcher
-        finally:
-            assert process.stdin
-            process.stdin.close()
-            # One that is still waiting for a cluster has started nothing, and would not notice.
-            stuck = launcher.cluster is None and settings.get("address")
-            await asyncio.wait([listening], timeout=0 if stuck else _TIME_TO_TIDY_UP)
-            if not listening.done():
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
-            await process.wait()
+    async def running(cls, kind: str, setup: LauncherSetup) -> AsyncIterator["Launcher"]:
+        with start_child(f"routerd.live.launchers.{kind}") as process:
+            launcher = cls(process)
+            try:
+                launcher.send(setup)
+                yield launcher
+            finally:
+                # One that is still waiting for a cluster has started nothing, and would not notice.
+                stuck = setup.ray_address and not launcher.ready
+                await launcher._end(0 if stuck else _TIME_TO_TIDY_UP)
 
     @property
     def failure(self) -> str | None:
-        ended = self._process.returncode is not None
-        return self._complaint or ("The process that starts the workers has ended." if ended else None)
+        ended = self._process.poll() is not None
+        return self._failure or ("The process that starts the workers has ended." if ended else None)
 
-    def order(self, message: object) -> None:
-        assert self._process.stdin
-        if not self._process.stdin.is_closing():
-            self._process.stdin.write(msgpack.packb(message))
+    def send(self, order: ToLauncher) -> None:
+        self._pipes.send(order)
 
-    async def _listen(self) -> None:
-        assert self._process.stdout
-        replies = msgpack.Unpacker()
-        while chunk := await self._process.stdout.read(2**16):
-            replies.feed(chunk)
-            for kind, content in replies:
-                if kind == "ready":
-                    self.cluster = content
-                else:
-                    self._complaint = content
+    def _read(self) -> None:
+        if not self._pipes.read():
+            self._loop.remove_reader(self._pipes.fileno())
+            self._closed.set_result(None)
+        for reply in self._pipes.arrived():
+            match reply:
+                case Ready():
+                    self.ready, self.cluster = True, reply.cluster
+                case Failed():
+                    self._failure = reply.reason
+
+    async def _end(self, seconds: float) -> None:
+        self._pipes.close_outgoing()
+        try:
+            await asyncio.wait([self._closed], timeout=seconds)
+        finally:
+            if not self._closed.done():
+                self._loop.remove_reader(self._pipes.fileno())
+                with suppress(ProcessLookupError):
+                    os.killpg(self._process.pid, signal.SIGKILL)

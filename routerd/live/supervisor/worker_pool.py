@@ -5,29 +5,43 @@ import secrets
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from enum import Enum, auto
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, assert_never
 
 from routerd.errors import RunError
 from routerd.live.control.discovery import WORKER_SOCKET
 from routerd.live.launchers.handle import Launcher
+from routerd.live.launchers.messages import Assignment, LauncherSetup, StartWorkers, WorkerSetup
 from routerd.live.launchers.ray_session import JOIN_PATIENCE
 from routerd.live.supervisor.placement import MOST_ALONE
 from routerd.live.supervisor.start_barrier import NO_HORIZON, StartBarrier
 from routerd.live.transport.authentication import SECRET_BYTES
 from routerd.live.transport.channel import Channel
+from routerd.live.transport.udp import Address
+from routerd.live.worker import messages
 from routerd.observe.validity import HostLoad
 from routerd.router.instruments import Reading
+from routerd.router.protocol import Route
 from routerd.topology.events import Event
 from routerd.topology.plan import Plan
 from routerd.units import SECOND
-from routerd.world.report import Report, report_from_plain
+from routerd.world.report import Report
 
 _HEAD_START = SECOND // 4  # for every worker to boot its routers before time 0
 _PATIENCE, _SLOWEST_HELLO, _SLOWEST_START = 5.0, 60.0, 300.0
 _BACKLOG = 4096
+
+WorkerChannel = Channel[messages.ToWorker, messages.FromWorker]
+
+
+class WorkerState(Enum):
+    RUNNING = auto()
+    CRASHING = auto()
+    HALTED = auto()
+    COLLECTED = auto()
 
 
 @dataclass(eq=False)
@@ -36,12 +50,12 @@ class WorkerSlot:
 
     routers: list[int]
     machine: int | None = None
-    channel: Channel | None = None
+    channel: WorkerChannel | None = None
     pid: int | None = None
     host: str | None = None
     reported_until: int = 0
-    last_word: str = ""
-    in_flight: list[Any] = field(default_factory=list)
+    state: WorkerState = WorkerState.RUNNING
+    in_flight: list[tuple[int, bool, int]] = field(default_factory=list)
 
 
 async def until(condition: Callable[[], object], seconds: float) -> bool:
@@ -63,7 +77,7 @@ class WorkerPool:
         self._plan = plan
         self._assign([WorkerSlot(routers) for routers in groups])
         self._secret = secrets.token_bytes(SECRET_BYTES)
-        self.addresses: dict[int, Any] = {}
+        self.addresses: dict[int, Address] = {}
         self.typed: list[Event] = []
         """Events that the file does not have."""
         self.hosts: tuple[str, list[int]] | None = None
@@ -76,35 +90,33 @@ class WorkerPool:
         self._origin: int | None = None
         self._end: int | None = None
         self._halting = False
-        self._questions: dict[int, asyncio.Future[Any]] = {}
-        self._numbers = count()
+        self._awaited_answers: dict[int | None, asyncio.Future[Any]] = {}
+        self._query_numbers = count()
 
     @asynccontextmanager
     async def launched(
         self, kind: str, folder: Path, ray_address: str | None = None, workers: int | None = None
     ) -> AsyncIterator[None]:
-        async with Launcher.running(kind, {"folder": str(folder), "address": ray_address}) as self._launcher:
+        async with Launcher.running(kind, LauncherSetup(str(folder), ray_address)) as self._launcher:
             launcher, patience = self._launcher, JOIN_PATIENCE if ray_address else _SLOWEST_START
-            await until(lambda: launcher.cluster is not None or launcher.failure, patience)
-            if launcher.cluster is None:
+            await until(lambda: launcher.ready or launcher.failure, patience)
+            if not launcher.ready:
                 raise RunError(
                     launcher.failure or f"Ray did not answer in {patience:.0f} s. Check the address."
                 )
             if launcher.cluster:
                 from routerd.live.supervisor.partition import spread  # networkx is slow to import
 
-                placed = spread(self._plan.graph, launcher.cluster["machines"], workers)
+                placed = spread(self._plan.graph, launcher.cluster.machines, workers)
                 self._assign([WorkerSlot(routers, machine) for machine, routers in placed])
-                server = await asyncio.start_server(
-                    self._serve, launcher.cluster["host"], 0, backlog=_BACKLOG
-                )
+                server = await asyncio.start_server(self._serve, launcher.cluster.host, 0, backlog=_BACKLOG)
             else:
                 server = await asyncio.start_unix_server(
                     self._serve, folder / WORKER_SOCKET, backlog=_BACKLOG
                 )
             address = server.sockets[0].getsockname()
-            launcher.order({"plan": self._plan.portable(), "secret": self._secret, "supervisor": address})
-            self._order(self.slots)
+            launcher.send(WorkerSetup(self._plan.portable(), self._secret, address))
+            self._launch(self.slots)
             try:
                 yield
             finally:
@@ -117,7 +129,7 @@ class WorkerPool:
     def ready(self) -> bool:
         """Whether every slot has its worker."""
         self.failure = self.failure or self._launcher.failure
-        return all(slot.channel and slot.last_word != "crashed" for slot in self.slots)
+        return all(slot.channel and slot.state != WorkerState.CRASHING for slot in self.slots)
 
     def start(self) -> None:
         self._origin = time.monotonic_ns() + _HEAD_START
@@ -133,111 +145,152 @@ class WorkerPool:
 
     def add_event(self, event: Event) -> None:
         self.typed.append(event)
-        self._tell_all("event", event.written())
+        self._tell_all(messages.AddEvent(event.written()))
 
     def stop(self, end: int) -> None:
         self._end = end
-        self._tell_all("stop", end)
+        self._tell_all(messages.Stop(end))
 
-    async def ask(self, router: int, seconds: float, kind: str, *fields: object) -> Any:
-        """The answer may come from any worker. None if none comes in time."""
-        number = next(self._numbers)
-        self._questions[number] = answer = asyncio.get_running_loop().create_future()
-        if channel := self.slot_of[router].channel:
-            channel.send(kind, number, *fields)
+    async def ask_routes(
+        self, router: int, destinations: list[int], seconds: float
+    ) -> dict[int, list[Route]] | None:
+        """By destination. None if no answer comes in time."""
+        query = messages.RoutesQuery(next(self._query_numbers), router, destinations)
+        answer: messages.RoutesAnswer | None = await self._ask(self.slot_of[router], query, seconds)
+        return answer.routes if answer else None
+
+    async def ask_probe(
+        self, source: int, destination: int, size: int, leg: int, seconds: float
+    ) -> messages.ProbeAnswer | None:
+        """None if no answer comes in time."""
+        query = messages.ProbeQuery(next(self._query_numbers), source, destination, size, leg)
+        answer: messages.ProbeAnswer | None = await self._ask(self.slot_of[source], query, seconds)
+        return answer
+
+    async def attach_hosts(self, slot: WorkerSlot, seconds: float) -> dict[int, str] | None:
+        """Returns why any of the slot's routers could not attach its host. None if no answer comes in time."""
+        assert self.hosts
+        query = messages.AttachHosts(next(self._query_numbers), *self.hosts)
+        answer: messages.HostsAttached | None = await self._ask(slot, query, seconds)
+        return answer.failures if answer else None
+
+    async def ask(self, router: int, seconds: float, kind: str, *fields: Any) -> Any:
+        """`ask_routes` or `ask_probe`, with the answer as plain data."""
+        if kind == "routes":
+            table = await self.ask_routes(router, fields[1], seconds)
+            return table and {to: list(map(asdict, routes)) for to, routes in table.items()}
+        answer = await self.ask_probe(router, fields[1], fields[2], fields[3], seconds)
+        return answer and asdict(answer)
+
+    async def collect(self) -> list[WorkerSlot]:
+        """Halt the workers and take their last reports. Returns the slots that did not give theirs."""
+        self._halting = True
+        self._tell_all(messages.Halt())
+        halted = await until(lambda: not self._not_yet(WorkerState.HALTED), _PATIENCE)
+        self._tell_all(messages.Collect())
+        await until(lambda: not self._not_yet(WorkerState.COLLECTED), _PATIENCE if halted else 1.0)
+        return self._not_yet(WorkerState.COLLECTED)
+
+    def _not_yet(self, state: WorkerState) -> list[WorkerSlot]:
+        return [slot for slot in self.slots if slot.channel and slot.state != state]
+
+    async def _ask(self, slot: WorkerSlot, query: messages.Query, seconds: float) -> Any:
+        """The answer may come from any worker."""
+        self._awaited_answers[query.number] = answer = asyncio.get_running_loop().create_future()
+        if slot.channel:
+            slot.channel.send(query)
         try:
             with suppress(TimeoutError):
                 return await asyncio.wait_for(answer, seconds)
         finally:
-            del self._questions[number]
-
-    async def collect(self) -> list[WorkerSlot]:
-        """Halt the workers and take their last accounts. Returns the slots that did not give theirs."""
-        self._halting = True
-        patience = _PATIENCE
-        for order, word in (("halt", "halted"), ("collect", "collected")):
-            self._tell_all(order)
-            if not await until(lambda: not self._owing(word), patience):  # noqa: B023
-                patience = 1.0
-        return self._owing("collected")
-
-    def _owing(self, word: str) -> list[WorkerSlot]:
-        return [slot for slot in self.slots if slot.channel and slot.last_word != word]
+            del self._awaited_answers[query.number]
 
     def _assign(self, slots: list[WorkerSlot]) -> None:
         self.slots = slots
         self._start_barrier = StartBarrier(needed=len(slots) > 1 and len(self._plan.names) > MOST_ALONE)
         self.slot_of = {router: slot for slot in slots for router in slot.routers}
 
-    def _order(self, slots: list[WorkerSlot]) -> None:
-        self._launcher.order([(self.slots.index(slot), slot.routers, slot.machine) for slot in slots])
+    def _launch(self, slots: list[WorkerSlot]) -> None:
+        workers = [Assignment(self.slots.index(slot), slot.routers, slot.machine) for slot in slots]
+        self._launcher.send(StartWorkers(workers))
 
-    def _tell_all(self, kind: str, *fields: object) -> None:
+    def _tell_all(self, message: messages.ToWorker) -> None:
         for slot in self.slots:
             if slot.channel:
-                slot.channel.send(kind, *fields)
+                slot.channel.send(message)
 
     def _start(self, slot: WorkerSlot, since: int | None) -> None:
-        assert slot.channel
+        assert slot.channel and self._origin is not None
         peers = {peer for router in slot.routers for peer in self._plan.graph[router]}
         known = self.addresses if self._plan.radio else {peer: self.addresses[peer] for peer in peers}
-        slot.channel.send("addresses", known)
-        slot.channel.send("horizon", self._start_barrier.horizon)
-        slot.channel.send("start", self._origin, since, [event.written() for event in self.typed], self._end)
+        slot.channel.send(messages.Addresses(known))
+        slot.channel.send(messages.Horizon(self._start_barrier.horizon))
+        events = [event.written() for event in self.typed]
+        slot.channel.send(messages.Start(self._origin, since, events, self._end))
         if self.hosts:
-            slot.channel.send("hosts", None, *self.hosts)
+            slot.channel.send(messages.AttachHosts(None, *self.hosts))
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         slot = None
         with suppress(OSError, EOFError), closing(writer):
             async with asyncio.timeout(_SLOWEST_HELLO) as until_hello:
-                channel = await Channel.over(reader, writer, self._secret, worker=False)
-                async for kind, *fields in channel:
-                    if kind == "time":
-                        channel.send("time", *fields, time.monotonic_ns())
-                    elif slot:
-                        self._hear(slot, kind, fields)
-                    elif self._halting or self.slots[fields[0]].channel:
-                        break
-                    else:
+                channel = await WorkerChannel.over(
+                    reader, writer, self._secret, messages.FROM_WORKER, worker=False
+                )
+                async for message in channel:
+                    if isinstance(message, messages.TimeQuery):
+                        channel.send(messages.TimeReply(message.asked, time.monotonic_ns()))
+                    elif isinstance(message, messages.Hello):
+                        if self._halting or self.slots[message.slot].channel:
+                            break
                         until_hello.reschedule(None)
-                        slot = self._welcome(channel, *fields)
+                        slot = self._on_hello(channel, message)
+                    elif slot:
+                        self._handle(slot, message)
+                    elif isinstance(message, messages.Failed):
+                        self.failure = self.failure or message.reason
         if slot:
             self._replace(slot)
 
-    def _welcome(
-        self, channel: Channel, number: int, pid: int, host: str, addresses: dict[int, Any]
-    ) -> WorkerSlot:
-        slot = self.slots[number]
-        slot.channel, slot.pid, slot.host, slot.last_word = channel, pid, host, "hello"
-        self.addresses |= addresses
+    def _on_hello(self, channel: WorkerChannel, hello: messages.Hello) -> WorkerSlot:
+        slot = self.slots[hello.slot]
+        slot.channel, slot.pid, slot.host, slot.state = channel, hello.pid, hello.host, WorkerState.RUNNING
+        self.addresses |= hello.addresses
         if self._origin is not None:
-            self._tell_all("addresses", addresses)
+            self._tell_all(messages.Addresses(hello.addresses))
             self._start(slot, slot.reported_until)
         return slot
 
-    def _hear(self, slot: WorkerSlot, kind: str, fields: list[Any]) -> None:
-        if kind == "report":
-            plain, host_load = fields
-            report = report_from_plain(plain)
-            slot.reported_until = report.end
-            self.host_load.add(*host_load)
-            self._on_report(report)
-            if self._start_barrier.horizon != NO_HORIZON and self._start_barrier.advance(
-                self.reported_until, self.now()
-            ):
-                self._tell_all("horizon", self._start_barrier.horizon)
-        elif kind == "readings":
-            for router, readings in fields[0].items():
-                self._on_readings(router, [Reading(*each) for each in readings])
-        elif kind == "answer":
-            number, answer = fields
-            if (question := self._questions.get(number)) and not question.done():
-                question.set_result(answer)
-        elif kind == "failed":
-            self.failure = self.failure or fields[0]
-        else:
-            slot.last_word, slot.in_flight = kind, fields[0] if fields else []
+    def _handle(self, slot: WorkerSlot, message: messages.Answer | messages.Notice) -> None:
+        match message:
+            case messages.Progress():
+                self._on_progress(slot, message)
+            case messages.Readings():
+                for router, readings in message.of_routers.items():
+                    self._on_readings(router, readings)
+            case messages.RoutesAnswer() | messages.ProbeAnswer() | messages.HostsAttached():
+                if (awaited := self._awaited_answers.get(message.number)) and not awaited.done():
+                    awaited.set_result(message)
+            case messages.Failed():
+                self.failure = self.failure or message.reason
+            case messages.Crashing():
+                slot.state = WorkerState.CRASHING
+            case messages.Halted():
+                slot.state = WorkerState.HALTED
+            case messages.Collected():
+                slot.state, slot.in_flight = WorkerState.COLLECTED, message.in_flight
+            case _:
+                assert_never(message)
+
+    def _on_progress(self, slot: WorkerSlot, progress: messages.Progress) -> None:
+        slot.reported_until = progress.report.end
+        self.host_load.add(
+            progress.cpu_s, progress.longest_stall, progress.kernel_drops, progress.clock_error
+        )
+        self._on_report(progress.report)
+        barrier = self._start_barrier
+        if barrier.horizon != NO_HORIZON and barrier.advance(self.reported_until, self.now()):
+            self._tell_all(messages.Horizon(barrier.horizon))
 
     def _replace(self, slot: WorkerSlot) -> None:
         slot.channel = slot.pid = None
@@ -247,14 +300,14 @@ class WorkerPool:
             self.failure = "A worker ended before the network had started."
             return
         self.host_load.crashes += 1
-        if slot.last_word != "crashed":
+        if slot.state != WorkerState.CRASHING:
             slot.machine = None  # it may be gone altogether
             self._on_killed(slot.routers, slot.reported_until)
-        self._order([slot])
-        asyncio.get_running_loop().call_later(_SLOWEST_HELLO, self._order_again, slot, slot.reported_until)
+        self._launch([slot])
+        asyncio.get_running_loop().call_later(_SLOWEST_HELLO, self._launch_again, slot, slot.reported_until)
 
-    def _order_again(self, slot: WorkerSlot, reported_until: int) -> None:
+    def _launch_again(self, slot: WorkerSlot, reported_until: int) -> None:
         """The machine of its replacement was lost too."""
         if not (self._halting or slot.channel) and slot.reported_until == reported_until:
             slot.machine = None
-            self._order([slot])
+            self._launch([slot])

@@ -1,4 +1,4 @@
-"""A stream of msgpack messages between a worker and the supervisor. No packet travels on it.
+"""A stream of typed messages between a worker and the supervisor. No packet travels on it.
 
 It may cross machines, so every message is tagged under a key that only this connection and direction have.
 """
@@ -9,12 +9,14 @@ import socket
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from hashlib import blake2b
-from typing import Any, Self
-
-import msgpack
+from typing import Generic, Self, TypeVar
 
 from routerd.live.transport.authentication import TagAuthenticator
 from routerd.router.messages import BadMessage
+from routerd.typed_msgpack import Decoder, encode
+
+Sent = TypeVar("Sent")
+Received = TypeVar("Received")
 
 _NONCE_BYTES = 16
 _LONGEST_FIRST_MESSAGE = 2**20
@@ -22,18 +24,29 @@ _LONGEST_FIRST_MESSAGE = 2**20
 _KEEP_ALIVE = {"TCP_KEEPIDLE": 1, "TCP_KEEPINTVL": 1, "TCP_KEEPCNT": 2, "TCP_USER_TIMEOUT": 2000}
 
 
-class Channel:
+class Channel(Generic[Sent, Received]):
     def __init__(
-        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, ours: bytes, theirs: bytes
+        self,
+        reader: asyncio.StreamReader,
+        writer: asyncio.StreamWriter,
+        ours: bytes,
+        theirs: bytes,
+        decoder: Decoder[Received],
     ) -> None:
         self._reader = reader
         self._writer = writer
+        self._decoder = decoder
         self._outgoing, self._incoming = TagAuthenticator(ours), TagAuthenticator(theirs)
         self._sent = self._received = 0
 
     @classmethod
     async def over(
-        cls, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, secret: bytes, worker: bool
+        cls,
+        reader: asyncio.StreamReader,
+        writer: asyncio.StreamWriter,
+        secret: bytes,
+        decoder: Decoder[Received],
+        worker: bool,
     ) -> Self:
         connection = writer.get_extra_info("socket")
         if connection.family != socket.AF_UNIX:
@@ -43,15 +56,16 @@ class Channel:
         writer.write(mine := secrets.token_bytes(_NONCE_BYTES))
         other = await reader.readexactly(_NONCE_BYTES)
         ours = blake2b(bytes([worker]) + mine + other, key=secret).digest()
-        return cls(reader, writer, ours, blake2b(bytes([not worker]) + other + mine, key=secret).digest())
+        theirs = blake2b(bytes([not worker]) + other + mine, key=secret).digest()
+        return cls(reader, writer, ours, theirs, decoder)
 
-    def send(self, kind: str, *fields: object) -> None:
+    def send(self, message: Sent) -> None:
         if not self._writer.is_closing():
             self._sent += 1
-            tagged = self._outgoing.sign(self._sent.to_bytes(8) + msgpack.packb((kind, *fields)))
+            tagged = self._outgoing.sign(self._sent.to_bytes(8) + encode(message))
             self._writer.write(len(tagged).to_bytes(4) + tagged)
 
-    async def __aiter__(self) -> AsyncIterator[list[Any]]:
+    async def __aiter__(self) -> AsyncIterator[Received]:
         with suppress(OSError, EOFError, BadMessage):
             while True:
                 length = int.from_bytes(await self._reader.readexactly(4))
@@ -61,7 +75,7 @@ class Channel:
                 self._received += 1
                 if int.from_bytes(content[:8]) != self._received:
                     return
-                yield msgpack.unpackb(content[8:], strict_map_key=False)
+                yield self._decoder.decode(content[8:])
 
     async def flush(self) -> None:
         """Returns when all that was sent has left this process."""

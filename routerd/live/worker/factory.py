@@ -3,18 +3,18 @@
 import asyncio
 import os
 import socket
-from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import uvloop
 
 from routerd.event_queue import EventQueue
+from routerd.live.launchers.messages import WorkerSetup
 from routerd.live.transport.authentication import SecretAuthenticator, TagAuthenticator
-from routerd.live.transport.channel import Channel
 from routerd.live.transport.codec import Codec
 from routerd.live.transport.udp import LOOPBACK, Udp
-from routerd.live.worker.worker import Worker
+from routerd.live.worker.messages import TO_WORKER
+from routerd.live.worker.worker import SupervisorChannel, Worker
 from routerd.router.timers import RouterFailure
 from routerd.topology.plan import Plan
 from routerd.world.network import Network
@@ -23,19 +23,17 @@ from routerd.world.network import Network
 class WorkerFactory:
     """A launcher makes it before it needs a worker."""
 
-    def __init__(self, portable: Mapping[str, Any]) -> None:
-        self._plan = Plan.from_portable(portable["plan"])
+    def __init__(self, setup: WorkerSetup) -> None:
+        self._plan = Plan.from_portable(setup.plan)
         self._codec = Codec(self._plan)
-        self._secret = portable["secret"]
-        self._supervisor = portable["supervisor"]
-        """The path of a Unix socket or, in a cluster, a host and port."""
-        self._in_cluster = not isinstance(self._supervisor, str)
+        self._secret = setup.secret
+        self._supervisor = setup.supervisor
         # Booting one router builds the checks for the protocol's messages, which takes some milliseconds.
         with suppress(RouterFailure):  # the run itself will report it
             Network(self._plan, EventQueue(), [0], lambda report: None).start()
 
-    def check_way_home(self) -> None:
-        if self._in_cluster:
+    def check_supervisor_is_reachable(self) -> None:
+        if isinstance(self._supervisor, tuple):
             host, port = self._supervisor
             try:
                 socket.create_connection((host, port), timeout=10).close()
@@ -44,9 +42,9 @@ class WorkerFactory:
                     f"{socket.gethostname()} cannot reach TCP port {port} of {host}: {error}"
                 ) from None
 
-    def serve(self, number: int, routers: list[int]) -> NoReturn:
+    def serve(self, slot: int, routers: list[int]) -> NoReturn:
         async def work() -> None:  # as a method, it would make Ray run this class in its own loop
-            if self._in_cluster:
+            if isinstance(self._supervisor, tuple):
                 reader, writer = await asyncio.open_connection(*self._supervisor)
                 udp = Udp(
                     routers, writer.get_extra_info("sockname")[0], self._codec, TagAuthenticator(self._secret)
@@ -54,8 +52,8 @@ class WorkerFactory:
             else:
                 reader, writer = await asyncio.open_unix_connection(self._supervisor)
                 udp = Udp(routers, LOOPBACK, self._codec, SecretAuthenticator(self._secret))
-            channel = await Channel.over(reader, writer, self._secret, worker=True)
-            await Worker(self._plan, udp, channel, own_clock=self._in_cluster).run(number)
+            channel = await SupervisorChannel.over(reader, writer, self._secret, TO_WORKER, worker=True)
+            await Worker(self._plan, udp, channel, own_clock=isinstance(self._supervisor, tuple)).run(slot)
 
         with suppress(ConnectionError, FileNotFoundError, EOFError):  # the supervisor has gone
             uvloop.run(work())

@@ -2,10 +2,10 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import asdict
-from typing import Any
 
+from routerd.live.worker.messages import Answer, ProbeAnswer, ProbeQuery, RoutesAnswer, RoutesQuery
 from routerd.router.packet import Drop, Packet
+from routerd.router.protocol import Route
 from routerd.router.timers import RouterFailure
 from routerd.world.network import Network
 from routerd.world.probes import Probes
@@ -13,29 +13,31 @@ from routerd.world.probes import Probes
 
 class RouterQueries:
     def __init__(
-        self, network: Network, real_time: Callable[[], int], answer: Callable[[int, object], None]
+        self, network: Network, real_time: Callable[[], int], answer: Callable[[Answer], None]
     ) -> None:
         self._network = network
         self._real_time = real_time
         self._answer = answer
         self._probes = Probes(network, self._on_probe)
 
-    async def routes(self, number: int, router: int, destinations: list[int]) -> None:
-        table: dict[int, Any] = {}
-        for destination in destinations:
-            if running := self._network.routers.get(router):
+    async def routes(self, query: RoutesQuery) -> None:
+        table: dict[int, list[Route]] = {}
+        for destination in query.destinations:
+            if running := self._network.routers.get(query.router):
                 try:
-                    table[destination] = [asdict(route) for route in running.protocol.routes(destination)]
+                    # Copies, since the protocol runs on before the answer is sent.
+                    table[destination] = [
+                        Route(each.next_hop, each.share, dict(each.values), tuple(each.path))
+                        for each in running.protocol.routes(destination)
+                    ]
                 except Exception as error:
-                    raise RouterFailure(router) from error
+                    raise RouterFailure(query.router) from error
             await asyncio.sleep(0)  # forwarding goes on in between
-        self._answer(number, table)
+        self._answer(RoutesAnswer(query.number, table))
 
-    def probe(self, number: int, source: int, destination: int, size: int, leg: int) -> None:
+    def probe(self, query: ProbeQuery) -> None:
         now = max(self._real_time(), self._network.clock.now)
-        self._probes.launch(number, source, destination, size, leg, now)
+        self._probes.launch(query.number, query.source, query.destination, query.size, query.leg, now)
 
     def _on_probe(self, number: int, packet: Packet, drop: Drop | None) -> None:
-        self._answer(
-            number, {"path": packet._trail, "dropped": drop, "time": self._real_time() - packet._born}
-        )
+        self._answer(ProbeAnswer(number, packet._trail, drop, self._real_time() - packet._born))

@@ -7,15 +7,16 @@ import signal
 import socket
 import time
 import traceback
-from functools import partial
+from collections.abc import Coroutine
 from pathlib import Path
-from typing import Any
+from typing import Any, assert_never
 
 from routerd.event_queue import EventQueue
 from routerd.live.hosts.tun_devices import TunDevices
 from routerd.live.supervisor.start_barrier import NO_HORIZON
 from routerd.live.transport.channel import Channel
 from routerd.live.transport.udp import Udp
+from routerd.live.worker import messages
 from routerd.live.worker.clock_offset import ClockOffset
 from routerd.live.worker.queries import RouterQueries
 from routerd.live.worker.wakeup_timer import WakeupTimer
@@ -26,17 +27,19 @@ from routerd.topology.plan import Plan
 from routerd.units import SECOND
 from routerd.world.drop_log import NO_FAULT
 from routerd.world.network import Network
-from routerd.world.report import Report, report_to_plain
+from routerd.world.report import Report
 
 REPORT_PERIOD = SECOND // 4
 # A worker that is behind catches up in short turns, and reads its sockets between them.
 _TURN = SECOND // 1000
 _EVENTS_IN_A_TURN = 200
-_FIRST_QUESTIONS, _BETWEEN_QUESTIONS = 20, 0.5  # for the supervisor's time
+_FIRST_TIME_QUERIES, _BETWEEN_TIME_QUERIES = 20, 0.5
+
+SupervisorChannel = Channel[messages.FromWorker, messages.ToWorker]
 
 
 class Worker:
-    def __init__(self, plan: Plan, udp: Udp, channel: Channel, own_clock: bool) -> None:
+    def __init__(self, plan: Plan, udp: Udp, channel: SupervisorChannel, own_clock: bool) -> None:
         routers = list(udp.sockets)
         self._plan = plan
         self._alone = len(routers) == 1
@@ -48,49 +51,78 @@ class Worker:
         self._network = Network(
             plan, self._clock, set(routers), self._report, udp.transport, self._crash, real_time=self._now
         )
-        self._queries = RouterQueries(self._network, self._now, partial(channel.send, "answer"))
+        self._queries = RouterQueries(self._network, self._now, channel.send)
         self._tun_devices = TunDevices(self._network, routers, self._now, self._wake)
         self._tasks: set[asyncio.Task[None]] = set()
         self._origin = self._horizon = self._longest_stall = self._missing_reported = 0
         self._cpu_reported = 0.0
         self._awake = self._running = False
         self._offset = ClockOffset()
-        self._questions = _FIRST_QUESTIONS if own_clock else 0
+        self._queries_before_hello = _FIRST_TIME_QUERIES if own_clock else 0
 
-    async def run(self, number: int) -> None:
+    async def run(self, slot: int) -> None:
         self._loop.set_exception_handler(lambda _, context: self._fail(context.get("exception")))
-        self._hello = partial(
-            self._channel.send, "hello", number, os.getpid(), socket.gethostname(), self._udp.addresses
-        )
-        (self._ask_time if self._questions else self._hello)()
-        async for kind, *fields in self._channel:
+        self._hello = messages.Hello(slot, os.getpid(), socket.gethostname(), self._udp.addresses)
+        if self._queries_before_hello:
+            self._ask_time()
+        else:
+            self._channel.send(self._hello)
+        async for message in self._channel:
             try:
-                getattr(self, f"_on_{kind}")(*fields)
+                self._handle(message)
             except Exception as error:
                 self._fail(error)
             self._wake()
 
+    def _handle(self, message: messages.ToWorker) -> None:
+        match message:
+            case messages.TimeReply():
+                self._on_time(message)
+            case messages.Start():
+                self._on_start(message)
+            case messages.Horizon():
+                self._on_horizon(message.time)
+            case messages.Addresses():
+                self._udp.addresses.update(message.of_routers)
+            case messages.AddEvent():
+                self._on_event(message.event)
+            case messages.RoutesQuery():
+                self._begin(self._queries.routes(message))
+            case messages.ProbeQuery():
+                self._queries.probe(message)
+            case messages.AttachHosts():
+                failures = self._tun_devices.attach(Path(message.folder), message.routers)
+                self._channel.send(messages.HostsAttached(message.number, failures))
+            case messages.Stop():
+                self._on_stop(message.end)
+            case messages.Halt():
+                self._on_halt()
+            case messages.Collect():
+                self._on_collect()
+            case _:
+                assert_never(message)
+
     def _ask_time(self) -> None:
-        self._channel.send("time", time.monotonic_ns())
+        self._channel.send(messages.TimeQuery(time.monotonic_ns()))
 
-    def _on_time(self, asked: int, theirs: int) -> None:
-        self._offset.add(asked, theirs, time.monotonic_ns())
-        self._questions -= 1
-        if self._questions == 0:
-            self._hello()
-        self._loop.call_later(0 if self._questions > 0 else _BETWEEN_QUESTIONS, self._ask_time)
+    def _on_time(self, reply: messages.TimeReply) -> None:
+        self._offset.add(reply.asked, reply.supervisor_time, time.monotonic_ns())
+        self._queries_before_hello -= 1
+        if self._queries_before_hello == 0:
+            self._channel.send(self._hello)
+        self._loop.call_later(0 if self._queries_before_hello > 0 else _BETWEEN_TIME_QUERIES, self._ask_time)
 
-    def _on_start(self, origin: int, since: int | None, events: list[Any], end: int | None) -> None:
-        self._origin, self._cpu_reported = origin, time.process_time()
-        for event in events:
+    def _on_start(self, start: messages.Start) -> None:
+        self._origin, self._cpu_reported = start.origin, time.process_time()
+        for event in start.events:
             self._on_event(event)
-        if since is None:
+        if start.since is None:
             self._network.start(REPORT_PERIOD)
         else:
-            self._udp.since = since
-            self._network.take_over(since, REPORT_PERIOD)
-        if end is not None:
-            self._on_stop(end)
+            self._udp.since = start.since
+            self._network.take_over(start.since, REPORT_PERIOD)
+        if start.end is not None:
+            self._on_stop(start.end)
         for router, udp in self._udp.sockets.items():
             self._loop.add_reader(udp, self._read, router)
         self._running = True
@@ -100,20 +132,8 @@ class Worker:
             gc.freeze()  # a pass over a large network's databases would stall its routers for half a second
         self._horizon = time
 
-    def _on_addresses(self, addresses: dict[int, list[Any]]) -> None:
-        self._udp.addresses.update({router: (host, port) for router, (host, port) in addresses.items()})
-
-    def _on_event(self, event: dict[str, Any]) -> None:
+    def _on_event(self, event: messages.WrittenEvent) -> None:
         self._network.faults.add(Event.model_validate(event))
-
-    def _on_routes(self, number: int, router: int, destinations: list[int]) -> None:
-        self._begin(self._queries.routes(number, router, destinations))
-
-    def _on_probe(self, *fields: int) -> None:
-        self._queries.probe(*fields)
-
-    def _on_hosts(self, number: int | None, folder: str, routers: list[int]) -> None:
-        self._channel.send("answer", number, self._tun_devices.attach(Path(folder), routers))
 
     def _on_stop(self, end: int) -> None:
         self._network.stop(end)
@@ -126,14 +146,14 @@ class Worker:
                 self._longest_stall, self._now() - (self._clock.next_time() or self._now())
             )
         self._running = False
-        self._channel.send("halted")
+        self._channel.send(messages.Halted())
 
     def _on_collect(self) -> None:
         """Every worker has halted, so whatever is in a socket now is in flight."""
         for router in self._udp.sockets:
             self._udp.drain(router, self._network)
         self._network.report()
-        self._channel.send("collected", self._network.in_flight())
+        self._channel.send(messages.Collected(self._network.in_flight()))
 
     def _now(self) -> int:
         return time.monotonic_ns() + self._offset.estimate - self._origin
@@ -172,11 +192,14 @@ class Worker:
         cpu = time.process_time()
         so_far = self._udp.missing + self._tun_devices.overflows()
         missing = so_far - self._missing_reported if self._is_measured(report.start) else 0
-        host_load = cpu - self._cpu_reported, self._longest_stall, missing, self._offset.error
-        self._channel.send("report", report_to_plain(report), host_load)
+        self._channel.send(
+            messages.Progress(
+                report, cpu - self._cpu_reported, self._longest_stall, missing, self._offset.error
+            )
+        )
         if report.end % SECOND == 0:
             readings = {id: router.readings() for id, router in self._network.routers.items()}
-            self._channel.send("readings", readings)
+            self._channel.send(messages.Readings(readings))
         self._cpu_reported, self._missing_reported = cpu, so_far
 
     def _crash(self, router: int) -> None:
@@ -192,14 +215,14 @@ class Worker:
         self._udp.drain(router, self._network)
         self._network.abandon_arrivals()
         self._network.report()
-        self._channel.send("crashed")
+        self._channel.send(messages.Crashing())
         self._begin(self._kill_self())
 
     async def _kill_self(self) -> None:
         await self._channel.flush()
         os.kill(os.getpid(), signal.SIGKILL)
 
-    def _begin(self, job: Any) -> None:
+    def _begin(self, job: Coroutine[Any, Any, None]) -> None:
         task = self._loop.create_task(job)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
@@ -207,8 +230,7 @@ class Worker:
     def _fail(self, error: BaseException | None) -> None:
         self._running = False
         if isinstance(error, RouterFailure):
-            self._channel.send("failed", describe_failure(error, self._plan, self._clock.now))
+            reason = describe_failure(error, self._plan, self._clock.now)
         else:
-            self._channel.send(
-                "failed", f"A worker failed: {error!r}\n{''.join(traceback.format_exception(error))}"
-            )
+            reason = f"A worker failed: {error!r}\n{''.join(traceback.format_exception(error))}"
+        self._channel.send(messages.Failed(reason))
