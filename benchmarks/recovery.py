@@ -5,11 +5,18 @@ python benchmarks/recovery.py [sim|live]
 
 import json
 import sys
+from typing import Any
 
 from running import live, routerd
 
 # The busiest link, a transit router, and one side of a partition.
 TARGETS = {"ring": (["a", "b"], "b", ["a", "b"]), "grid36": ([20, 21], 20, [0, 1, 2, 6, 7, 8])}
+
+
+def outcome(damage: dict[str, Any]) -> str:
+    if damage["outcome"] == "recovered":
+        return f"recovered in {damage['recovery_ms']:,.0f} ms"
+    return str(damage["outcome"]).replace("_", " ")
 
 
 def main(clock: str = "sim") -> None:
@@ -25,8 +32,7 @@ def main(clock: str = "sim") -> None:
             arguments += ["--set", "warmup=1s", "--set", f"events={json.dumps(events)}"]
             result = live(*arguments) if clock == "live" else routerd("sim", *arguments)
             *cuts, partition = result["events"]
-            times = [each["recovery_ms"] for each in (*cuts, partition["after_repair"])]
-            cells = ["never" if time is None else f"{time:,.0f} ms" for time in times]
+            cells = map(outcome, (*cuts, partition["after_repair"]))
             print("|", " | ".join([network, protocol, *cells, str(result["valid"]).lower()]), "|", flush=True)
 
 
