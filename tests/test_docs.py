@@ -6,15 +6,47 @@ from pathlib import Path
 
 import pytest
 
-from routerd import InputError
+import routerd
+from routerd import InputError, api
 from tests.support.shell import VALID_OR_BUSY
 from tests.support.virtual import run
 
 TOP = Path(__file__).parents[1]
+PAGES = [TOP / "README.md", TOP / "CHANGELOG.md", *sorted(TOP.glob("docs/**/*.md"))]
 
 
-def example(page, language):
-    return re.search(rf"```{language}\n(.*?)```", (TOP / "docs" / page).read_text(), re.DOTALL)[1]
+def example(page, language, holding=""):
+    blocks = re.findall(rf"```{language}\n(.*?)```", (TOP / "docs" / page).read_text(), re.DOTALL)
+    return next(block for block in blocks if holding in block)
+
+
+def names_after(page, holding=""):
+    exec(example(page, "python", holding), names := {})
+    return names
+
+
+def plug_in(name):
+    return names_after("plug-ins.md", f"class {name}(")[name]
+
+
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def leads_somewhere(target, origin):
+    path, _, anchor = target.partition("#")
+    page = origin.parent / path if path else origin
+    return page.exists() and (not anchor or anchor in anchors(page))
+
+
+def links(page):
+    return re.findall(r"\]\((?!http)([^)]+)\)", prose(page))
 
 
 def test_the_example_topology_meets_its_own_expectations(shell):
@@ -72,15 +104,90 @@ def test_a_package_can_offer_a_protocol_by_name(shell):
 
 def test_the_python_example_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {}
-    exec(example("experiments.md", "python"), names)
+    names = names_after("experiments.md")
     assert len(names["compared"].runs) == 8
     assert not names["compared"].failures
 
 
-@pytest.mark.parametrize(
-    "page", [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))], ids=lambda page: page.name
-)
+def test_the_link_state_example_spreads_all_but_voice_over_equal_paths():
+    def delivered(traffic_class):
+        square = routerd.build(
+            routers=4,
+            links=[[0, 1], [1, 3], [0, 2], [2, 3]],
+            defaults={"link": {"rate": "1Mbps", "queue": 10}},
+            classes={"voice": {"delay": "20ms"}, "video": {"delay": "50ms"}},
+            traffic=[{"from": 0, "to": 3, "rate": "1.5Mbps", "pattern": "constant", "class": traffic_class}],
+            duration="2s",
+        )
+        return routerd.simulate(square.changed(protocol=plug_in("ShortestQueue"))).packets.delivered_share
+
+    assert delivered("video") == 1
+    assert delivered("voice") == pytest.approx(1 / 1.5, abs=0.02)
+
+
+def test_the_example_derived_from_kocra_takes_one_path():
+    def shares(protocol):
+        simulation = routerd.Simulation(routerd.load("ring", protocol=protocol))
+        simulation.run_until("1s")
+        return sorted(route.share for route in simulation.routes("a", "c"))
+
+    assert shares(plug_in("GreedyKocra")) == [0, 1]
+    assert min(shares("kocra")) > 0
+
+
+def test_the_stamped_example_lets_new_packets_overtake():
+    link = routerd.build(
+        routers=2, links=[[0, 1]], traffic=[{"from": 0, "to": 1, "rate": "8Mbps"}], duration="1s"
+    )
+    newest, oldest = (
+        routerd.simulate(link.changed(scheduler=each)) for each in (plug_in("NewestFirst"), "fifo")
+    )
+    assert newest.packets.reordered > oldest.packets.reordered == 0
+    # The order of equal packets changes no mean.
+    assert newest.delay_ms.mean == pytest.approx(oldest.delay_ms.mean, rel=0.02)
+
+
+def test_the_stepping_example_sees_its_fault():
+    names = names_after("stepping.md", "inject")
+    assert (names["before"], names["after"]) == ("b", "f")
+    assert names["result"].events[0].outcome == "recovered"
+
+
+def test_the_deciding_example_takes_the_long_way():
+    three_links = 3 * (5 + 512 * 8 / 2000)
+    assert names_after("stepping.md", "decide")["result"].delay_ms.p50 == pytest.approx(three_links, rel=0.01)
+
+
+def test_the_example_observer_sees_the_drops_of_the_result():
+    names = names_after("stepping.md", "Observer")
+    north, east = 1, 2
+    at_the_cut = names["drops"][north, "link_down"] + names["drops"][east, "link_down"]
+    assert at_the_cut == names["result"].packets.dropped["link_down"] > 0
+
+
+def test_every_exported_name_is_documented():
+    def code_words(*pages):
+        return set(re.findall(r"\w+", " ".join(re.findall(r"`([^`]+)`", " ".join(map(prose, pages))))))
+
+    assert set(api.__all__) - code_words(TOP / "docs/plug-ins.md") == set()
+    assert set(routerd.__all__) - code_words(*PAGES[2:]) == set()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(TOP)))
 def test_links_between_pages_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert [target for target in links(page) if not leads_somewhere(target, page)] == []
+
+
+def test_every_page_is_in_a_table_of_contents():
+    contents = TOP / "README.md", TOP / "docs/results/README.md"
+    listed = {page.parent / target.partition("#")[0] for page in contents for target in links(page)}
+    assert set(TOP.glob("docs/**/*.md")) - listed == set()
+
+
+def test_the_pages_that_source_files_name_exist():
+    sources = [*TOP.glob("routerd/**/*.py"), *TOP.glob("benchmarks/*.py"), *TOP.glob("topologies/*.yaml")]
+    named = {
+        page for file in sources for page in re.findall(r"docs/[\w/-]+\.md(?:#[\w-]+)?", file.read_text())
+    }
+    assert named
+    assert [page for page in named if not leads_somewhere(page, TOP / "README.md")] == []
