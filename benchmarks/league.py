@@ -15,7 +15,7 @@ from running import routerd as command
 
 import routerd
 from routerd.event_queue import EventQueue
-from routerd.experiments.lab import Lab, Runs
+from routerd.experiments.replications import Runs, ScenarioRunner
 from routerd.topology.choices import PROTOCOL
 from routerd.units import SECOND
 from routerd.world.network import Network
@@ -61,7 +61,9 @@ def table(first: str, rows: Mapping[str, tuple[Suite, object]], seeds: int) -> N
 
 
 def run(networks: Suite, protocol: object, seeds: int) -> dict[str, Runs]:
-    return Lab().run({name: network.changed(protocol=protocol) for name, network in networks.items()}, seeds)
+    return ScenarioRunner().run(
+        {name: network.changed(protocol=protocol) for name, network in networks.items()}, seeds
+    )
 
 
 def changed(networks: Suite, changes: Mapping[str, object]) -> Suite:

@@ -5,7 +5,6 @@ import sys
 import textwrap
 from contextlib import redirect_stdout
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -46,12 +45,10 @@ def compare(
     from routerd.cli.progress import counting
     from routerd.cli.text import print_json, print_table
     from routerd.experiments import report
+    from routerd.experiments.batch import choose_runner
     from routerd.experiments.comparison import Comparison
-    from routerd.experiments.on_ray import run_on_ray
     from routerd.experiments.output import write_all
-    from routerd.experiments.pool import run_here
     from routerd.experiments.tables import Tables
-    from routerd.live.launchers.ray_session import require_ray
     from routerd.topology.scenario import Scenario
 
     scenario = Scenario.read(file).overridden(
@@ -64,10 +61,7 @@ def compare(
         comparison = Comparison.of(
             scenario, _listed("--protocol", protocol), _listed("--scheduler", scheduler), varied, seeds
         )
-    runner = partial(run_here, jobs=jobs)
-    if ray or ray_address:
-        require_ray(ray_address)
-        runner = partial(run_on_ray, address=ray_address, jobs=jobs)
+    runner = choose_runner(jobs, ray, ray_address)
     warn(told := comparison.notes())
     with counting(comparison.cells[0].plan.topology.name) as on_progress:
         reused = comparison.run(runner, out, on_progress)
@@ -86,7 +80,7 @@ def compare(
     warn(note for note in notes if note not in told)
     warn(f"Not valid: {problem}" for problem in problems)
     warn(f"Failed: {failure}" for failure in comparison.failures)
-    warn([f"{reused} finished runs were found in {out} and used."] if reused else [])
+    _tell_reused(reused, out)
     aside = write_all(out, report.files(comparison, tables, _command()), report.CHART_FILES)
     warn([f"The earlier report is now in {aside}."] if aside else [])
     warn([f"Report: {out / 'report.html'}"])
@@ -98,25 +92,37 @@ def reproduce(
     paper: Annotated[
         str | None, Argument(help="qrouting, kocra, amdr, demal or laspa. Default: all.")
     ] = None,
-    out: Annotated[Path | None, Option(help="For the plots. Default: runs/reproduce.", metavar="DIR")] = None,
+    out: Annotated[
+        Path | None,
+        Option(
+            help="For the plots. Runs that it holds already are not repeated. Default: runs/reproduce.",
+            metavar="DIR",
+        ),
+    ] = None,
     seeds: Annotated[
         int | None, Option(min=1, max=1000, help="Default: each paper's own.", metavar="N")
     ] = None,
     jobs: Jobs = None,
+    ray: Ray = False,
+    ray_address: RayAddress = None,
     json: Json = False,
 ) -> None:
     """Set a paper's claims beside our measurements, with a verdict and plots."""
     from routerd.cli.progress import counting
     from routerd.cli.text import print_json
     from routerd.experiments import reproduce as papers
-    from routerd.experiments.lab import Lab
+    from routerd.experiments.batch import BatchRunner, choose_runner
     from routerd.experiments.output import prepare, write_all
+    from routerd.experiments.replications import ScenarioRunner
 
     names, folder, document = papers.paper_names(paper), out or Path("runs/reproduce"), {}
+    runner = choose_runner(jobs, ray, ray_address)
     prepare(folder)
     for name in names:
         with counting(name) as on_progress:
-            found = papers.reproduce(name, Lab(seeds, jobs, on_progress))
+            batch = BatchRunner(runner, folder, on_progress)
+            found = papers.reproduce(name, ScenarioRunner(seeds, batch))
+        _tell_reused(batch.reused, folder)
         write_all(folder, papers.files(name, found, _command()), rf"{name}-.*\.(svg|pdf)")
         document[name] = {
             "source": found.source,
@@ -139,6 +145,10 @@ def reproduce(
     if json:
         print_json(document)
     print(f"Reports and plots are in {folder}", file=sys.stderr)
+
+
+def _tell_reused(runs: int, folder: Path) -> None:
+    warn([f"{runs} finished runs were found in {folder} and used."] if runs else [])
 
 
 def _listed(flag: str, texts: list[str] | None) -> list[Any]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import product
@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from routerd.errors import InputError
+from routerd.experiments.batch import BatchRunner, Runner
 from routerd.experiments.inputs import state_of
-from routerd.experiments.job import Outcome
-from routerd.experiments.pool import PortablePlan, Runner
-from routerd.experiments.run_cache import RunCache
+from routerd.experiments.job import Job, Outcome
 from routerd.observe.result import Result
 from routerd.sim.workload import sim_warnings
 from routerd.topology.describe import notes
@@ -96,36 +95,22 @@ class Comparison:
         return cls(scenario, cells, range(first_seed, first_seed + seeds), names)
 
     def run(self, runner: Runner, folder: Path | None, on_progress: Callable[[int, int], None]) -> int:
-        """A finished run is kept in `folder` until any of its inputs changes. Returns how many were there."""
-        kept = RunCache(folder / "runs") if folder else None
-        total = len(self.cells) * len(self.seeds)
-        waiting: list[tuple[Cell, int, PortablePlan]] = []
-        for cell in self.cells:
-            choices = cell.plan.topology.choices()
-            portable: PortablePlan = cell.plan.portable() | {
-                "foreign": not all(choice.built_in for choice in choices)
-            }
-            for seed in self.seeds:
-                seeded = portable | {"topology": portable["topology"] | {"seed": seed}}
-                cell.outcomes[seed] = (kept and kept.find(seeded)) or Outcome()
-                if cell.outcomes[seed].result is None:
-                    waiting.append((cell, seed, seeded))
-        reused = total - len(waiting)
-        on_progress(reused, total)
-        with closing(runner([portable for _, _, portable in waiting])) as finished:
-            for done, (index, outcome) in enumerate(finished, reused + 1):
-                cell, seed, portable = waiting[index]
-                cell.outcomes[seed] = outcome = Outcome(
-                    result=outcome.result,
-                    error=outcome.error and self.names.within(outcome.error),
-                    notes=list(map(self.names.within, outcome.notes)),
-                    inputs=outcome.inputs,
-                )
-                if kept:
-                    kept.keep(portable, outcome)
-                on_progress(done, total)
+        """Fills in every cell's outcomes. Returns how many were found in `folder`."""
+        batch = BatchRunner(runner, folder, on_progress)
+        jobs = [
+            replace(job, plan=job.plan.with_seed(seed))
+            for job in (Job.of(cell.plan) for cell in self.cells)
+            for seed in self.seeds
+        ]
+        outcomes = batch.run(jobs, self._shorten_names)
+        for (cell, seed), outcome in zip(product(self.cells, self.seeds), outcomes, strict=True):
+            cell.outcomes[seed] = outcome
         self._note_changed_files()
-        return reused
+        return batch.reused
+
+    def _shorten_names(self, outcome: Outcome) -> None:
+        outcome.error = outcome.error and self.names.within(outcome.error)
+        outcome.notes = list(map(self.names.within, outcome.notes))
 
     @property
     def failures(self) -> list[str]:

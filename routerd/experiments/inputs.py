@@ -12,7 +12,7 @@ from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any, Literal
 
-from routerd.live.launchers import ONE_THREAD
+from routerd.child_process import ONE_THREAD
 
 Kind = Literal["content", "listing", "status", "link", "variable"]
 Input = tuple[Kind, str]

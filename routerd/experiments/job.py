@@ -2,22 +2,42 @@
 
 import logging
 import os
-import sys
 import warnings
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import msgpack
 from pydantic import BaseModel
 
+from routerd.child_process import Pipes
 from routerd.experiments.inputs import Kind, Watch
 from routerd.observe.result import Result
 from routerd.observe.sums import summed
 from routerd.sim.simulation import Simulation
 from routerd.topology.describe import notes
-from routerd.topology.plan import Plan
+from routerd.topology.plan import Plan, PortablePlan
+from routerd.typed_msgpack import Decoder
 
 _MOST_WARNINGS = 20
+
+
+@dataclass(frozen=True)
+class Job:
+    plan: PortablePlan
+    has_plug_ins: bool
+    """A user's code may read anything, so what it reads is recorded."""
+
+    @classmethod
+    def of(cls, plan: Plan) -> "Job":
+        return cls(plan.portable(), not all(choice.built_in for choice in plan.topology.choices()))
+
+
+@dataclass(frozen=True)
+class JobDone:
+    outcome: str
+    """As JSON."""
+
+
+JOB_DONE: Decoder[JobDone] = Decoder(JobDone)
 
 
 class Outcome(BaseModel):
@@ -30,7 +50,7 @@ class Outcome(BaseModel):
     notes: list[str] = []
     """Those of the plan under this seed, and Python's warnings. The result has more."""
     inputs: list[tuple[Kind, str, str]] | None = []
-    """What foreign code read, with the state of each. None if that is not known."""
+    """What plug-ins read, with the state of each. None if that is not known."""
 
 
 class _Warnings(logging.Handler):
@@ -53,10 +73,10 @@ class _Warnings(logging.Handler):
             self.texts[told if len(self.texts) < _MOST_WARNINGS else "Further warnings are left out."] = None
 
 
-def run_job(portable: dict[str, Any]) -> Outcome:
+def run_job(job: Job) -> Outcome:
     parent, warned = os.getppid(), _Warnings()
-    watch = Watch() if portable.get("foreign") else None
-    simulation = Simulation(Plan.from_portable(portable))
+    watch = Watch() if job.has_plug_ins else None
+    simulation = Simulation(Plan.from_portable(job.plan))
     result = simulation.run(lambda _: os.getppid() == parent)
     timeline = simulation.totals.timeline
     rows = [timeline.row(second) for second in range(len(timeline))]
@@ -72,8 +92,11 @@ def run_job(portable: dict[str, Any]) -> Outcome:
     )
 
 
+def main() -> None:
+    parent = Pipes[JobDone, Job].to_parent(Decoder(Job))
+    for job in parent:
+        parent.send(JobDone(run_job(job).model_dump_json()))
+
+
 if __name__ == "__main__":
-    with os.fdopen(os.dup(1), "wb") as answer:
-        os.dup2(2, 1)  # a plug-in may print
-        outcome = run_job(msgpack.unpackb(sys.stdin.buffer.read(), strict_map_key=False))
-        answer.write(outcome.model_dump_json().encode())
+    main()

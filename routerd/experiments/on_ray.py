@@ -1,87 +1,109 @@
-"""Runs jobs as Ray tasks. Ray lives in a helper process, as it does for a live network."""
+"""Runs jobs as Ray tasks. Ray's driver is a child process, as it is for a live network."""
 
 import os
-import subprocess
+import sys
 from collections.abc import Generator, Sequence
-from contextlib import suppress
+from dataclasses import dataclass, replace
 from select import select
+from typing import Any
 
-import msgpack
-
+from routerd.child_process import Pipes, killing_own_group, start_child
 from routerd.errors import RunError
-from routerd.experiments.job import Outcome, run_job
-from routerd.experiments.pool import PortablePlan
-from routerd.live.launchers import ONE_THREAD
-from routerd.live.launchers.handle import command
-from routerd.live.launchers.helper import taking_orders
+from routerd.experiments.job import Job, Outcome, run_job
+from routerd.live.launchers.messages import Failed, Ready
 from routerd.live.launchers.ray_session import JOIN_PATIENCE, ray_session
+from routerd.topology.plan import PortableFile
+from routerd.typed_msgpack import Decoder
+
+
+@dataclass(frozen=True)
+class RunBatch:
+    address: str | None
+    at_once: int | None
+    jobs: list[tuple[Job, list[int]]]
+    """Each without its files, and with their indices in `files`."""
+    files: list[PortableFile]
+    """A model's weights are sent once, and not for each run."""
+
+
+@dataclass(frozen=True)
+class TaskDone:
+    index: int
+    outcome: str
+    """As JSON."""
+
+
+Reply = Ready | TaskDone | Failed
 
 
 def run_on_ray(
-    portables: Sequence[PortablePlan], address: str | None, jobs: int | None
+    jobs: Sequence[Job], address: str | None, at_once: int | None
 ) -> Generator[tuple[int, Outcome], None, None]:
-    if not portables:
+    if not jobs:
         return
-    pipe, environment = subprocess.PIPE, os.environ | ONE_THREAD
-    with subprocess.Popen(
-        command(__name__), 0, stdin=pipe, stdout=pipe, env=environment, start_new_session=True
-    ) as helper:
-        assert helper.stdin and helper.stdout
-        with suppress(BrokenPipeError), os.fdopen(helper.stdin.fileno(), "wb", closefd=False) as orders:
-            orders.write(msgpack.packb({"address": address, "jobs": jobs, **_without_repeats(portables)}))
-        try:
-            if address and not select([helper.stdout], [], [], JOIN_PATIENCE)[0]:
-                helper.kill()
-                raise RunError(f"Ray at {address} did not answer in {JOIN_PATIENCE:.0f} s.")
-            done = 0
-            for kind, content in msgpack.Unpacker(helper.stdout, max_buffer_size=0):
-                if kind == "failed":
-                    raise RunError(content)
-                if kind == "done":
+    with start_child(__name__) as process:
+        driver = Pipes[RunBatch, Reply].to_child(process, Decoder(Reply))
+        driver.send(_batch(jobs, address, at_once))
+        if address and not select([driver], [], [], JOIN_PATIENCE)[0]:
+            process.kill()
+            raise RunError(f"Ray at {address} did not answer in {JOIN_PATIENCE:.0f} s.")
+        done = 0
+        for reply in driver:
+            match reply:
+                case Failed():
+                    raise RunError(reply.reason)
+                case TaskDone():
                     done += 1
-                    outcome = Outcome.model_validate_json(content[1])
+                    outcome = Outcome.model_validate_json(reply.outcome)
                     if address and outcome.inputs:  # another machine's files cannot be checked from here
                         outcome.inputs = None
-                    yield content[0], outcome
-        finally:
-            helper.stdin.close()
-    if done < len(portables):
+                    yield reply.index, outcome
+    if done < len(jobs):
         raise RunError("Ray ended before all runs had. Run the same command again to go on.")
 
 
-def _without_repeats(portables: Sequence[PortablePlan]) -> dict[str, object]:
-    """A model's weights are sent once, and not for each run."""
-    numbers: dict[tuple[object, ...], int] = {}
-    light: list[tuple[PortablePlan, list[int]]] = [
-        (portable | {"files": []}, [numbers.setdefault(file, len(numbers)) for file in portable["files"]])
-        for portable in portables
+def _batch(jobs: Sequence[Job], address: str | None, at_once: int | None) -> RunBatch:
+    indices: dict[PortableFile, int] = {}
+    without_files = [
+        (_with_files(job, []), [indices.setdefault(file, len(indices)) for file in job.plan.files])
+        for job in jobs
     ]
-    return {"portables": light, "files": list(numbers)}
+    return RunBatch(address, at_once, without_files, list(indices))
 
 
-def _task(portable: PortablePlan, *files: object) -> str:
-    return run_job(portable | {"files": files}).model_dump_json()
+def _with_files(job: Job, files: Sequence[PortableFile]) -> Job:
+    return replace(job, plan=job.plan._replace(files=list(files)))
+
+
+def _task(job: Job, *files: PortableFile) -> str:
+    return run_job(_with_files(job, files)).model_dump_json()
+
+
+def _drive(ray: Any, batch: RunBatch, parent: Pipes[Reply, RunBatch]) -> None:
+    task = ray.remote(max_calls=1, max_retries=1)(_task)  # a fresh process for each, as without Ray
+    files = [ray.put(file) for file in batch.files]
+    waiting = {
+        task.remote(job, *(files[each] for each in its_files)): index
+        for index, (job, its_files) in enumerate(batch.jobs)
+    }
+    while waiting and not select([parent], [], [], 0)[0]:  # the pipe closes when the parent ends
+        for finished in ray.wait(list(waiting), timeout=0.5)[0]:
+            try:
+                outcome = ray.get(finished)
+            except ray.exceptions.RayError as error:
+                outcome = Outcome(error=f"Ray lost this run: {error}").model_dump_json()
+            parent.send(TaskDone(waiting.pop(finished), outcome))
 
 
 def main() -> None:
+    parent = Pipes[Reply, RunBatch].to_parent(Decoder(RunBatch))
+    batch = next(iter(parent), None) or sys.exit()
     with (
-        taking_orders() as (settings, orders),
-        ray_session(settings["address"], settings["jobs"] or os.cpu_count() or 1) as ray,
+        killing_own_group(lambda reason: parent.send(Failed(reason))),
+        ray_session(batch.address, batch.at_once or os.cpu_count() or 1) as ray,
     ):
-        orders.reply("ready", {})
-        task = ray.remote(max_calls=1, max_retries=1)(_task)  # a fresh process for each, as without Ray
-        files = [ray.put(file) for file in settings["files"]]
-        waiting = {
-            task.remote(portable, *(files[number] for number in numbers)): index
-            for index, (portable, numbers) in enumerate(settings["portables"])
-        }
-        while waiting and not select([0], [], [], 0)[0]:  # the input ends when compare does
-            for finished in ray.wait(list(waiting), timeout=0.5)[0]:
-                try:
-                    outcome = ray.get(finished)
-                except ray.exceptions.RayError as error:
-                    outcome = Outcome(error=f"Ray lost this run: {error}").model_dump_json()
-                orders.reply("done", (waiting.pop(finished), outcome))
+        parent.send(Ready())
+        _drive(ray, batch, parent)
 
 
 if __name__ == "__main__":

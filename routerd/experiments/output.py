@@ -2,14 +2,14 @@
 
 import csv
 import io
-import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from routerd.atomic import staged
 from routerd.errors import InputError, RunError
 from routerd.experiments.charts import Chart
 
@@ -29,7 +29,7 @@ def write_all(folder: Path, files: Mapping[str, bytes], pattern: str) -> Path | 
     If they would change, the old ones are first moved aside. Returns where to.
     """
     aside = None
-    with _drafted(folder, files):
+    with saving_in(folder), staged({folder / name: content for name, content in files.items()}):
         there = [path for path in folder.iterdir() if path.name in files or re.fullmatch(pattern, path.name)]
         if any(path.read_bytes() != files.get(path.name) for path in there):
             aside = next(path for n in count(1) if not (path := folder / f"earlier-{n}").exists())
@@ -39,30 +39,15 @@ def write_all(folder: Path, files: Mapping[str, bytes], pattern: str) -> Path | 
     return aside
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """Whenever the process is killed, the file is complete or absent."""
-    with _drafted(path.parent, {path.name: content}):
-        pass
-
-
 @contextmanager
-def _drafted(folder: Path, files: Mapping[str, bytes]) -> Iterator[None]:
-    """The files take their names after the block, and only if there was room for them all."""
-    drafts = {name: folder / f".{name}.{os.getpid()}" for name in files}
+def saving_in(folder: Path) -> Iterator[None]:
+    """Turns a failure to write into a message for the user."""
     try:
-        for name, draft in drafts.items():
-            draft.write_bytes(files[name])
         yield
-        for name, draft in drafts.items():
-            draft.replace(folder / name)
     except OSError as error:
         raise RunError(
             f"cannot save in {folder}: {error.strerror}. Mend that, and run the same command again."
         ) from None
-    finally:
-        for draft in drafts.values():
-            with suppress(OSError):
-                draft.unlink()
 
 
 def chart_files(charts: Iterable[Chart], prefix: str = "") -> dict[str, bytes]:

@@ -2,30 +2,19 @@
 
 import os
 import subprocess
-import sys
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from typing import Any
 
-import msgpack
-
-from routerd.experiments.job import Outcome
-from routerd.live.launchers import ONE_THREAD
-
-PortablePlan = dict[str, Any]
-Runner = Callable[[Sequence[PortablePlan]], Generator[tuple[int, Outcome], None, None]]
-"""Yields each job's index and outcome, as they finish."""
+from routerd.child_process import start_child
+from routerd.experiments.job import JOB_DONE, Job, Outcome
+from routerd.typed_msgpack import encode
 
 
-def run_here(
-    portables: Sequence[PortablePlan], jobs: int | None = None
-) -> Generator[tuple[int, Outcome], None, None]:
+def run_here(jobs: Sequence[Job], at_once: int | None = None) -> Generator[tuple[int, Outcome], None, None]:
     running: set[subprocess.Popen[bytes]] = set()
-    threads = ThreadPoolExecutor(jobs or os.cpu_count())
+    threads = ThreadPoolExecutor(at_once or os.cpu_count())
     try:
-        futures = {
-            threads.submit(run_apart, portable, running): index for index, portable in enumerate(portables)
-        }
+        futures = {threads.submit(_run_in_child, job, running): index for index, job in enumerate(jobs)}
         for future in as_completed(futures):
             yield futures[future], future.result()
     finally:
@@ -34,16 +23,12 @@ def run_here(
             process.kill()
 
 
-def run_apart(portable: PortablePlan, running: set[subprocess.Popen[bytes]]) -> Outcome:
-    command = [sys.executable, "-P", "-m", "routerd.experiments.job"]
-    pipe = subprocess.PIPE
-    with subprocess.Popen(
-        command, stdin=pipe, stdout=pipe, stderr=pipe, env=os.environ | ONE_THREAD
-    ) as process:
+def _run_in_child(job: Job, running: set[subprocess.Popen[bytes]]) -> Outcome:
+    with start_child("routerd.experiments.job", own_session=False, capture_errors=True) as process:
         running.add(process)
-        answer, errors = process.communicate(msgpack.packb(portable))
+        answer, errors = process.communicate(encode(job))
         running.discard(process)
     if process.returncode or not answer:
         said = errors.decode(errors="replace")[-2000:]
         return Outcome(error=f"The run's process ended with status {process.returncode}.\n{said}".rstrip())
-    return Outcome.model_validate_json(answer)
+    return Outcome.model_validate_json(JOB_DONE.decode(answer).outcome)

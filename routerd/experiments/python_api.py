@@ -3,15 +3,14 @@
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from routerd.errors import RunError
 from routerd.experiments import report
+from routerd.experiments.batch import choose_runner
 from routerd.experiments.comparison import Comparison
 from routerd.experiments.output import write_all
-from routerd.experiments.pool import run_here
 from routerd.experiments.tables import Row, Tables
 from routerd.observe.result import Result
 from routerd.observe.save import saving
@@ -82,7 +81,7 @@ def compare(
     """As `routerd compare`. With `out`, it resumes and writes the report there."""
     comparison = Comparison.of(scenario, protocols, schedulers, vary or {}, seeds)
     folder = None if out is None else Path(out)
-    comparison.run(partial(run_here, jobs=jobs), folder, lambda done, total: None)
+    comparison.run(choose_runner(jobs), folder, lambda done, total: None)
     tables = Tables(comparison)
     if folder:
         call = f"routerd.compare({scenario}, {protocols=}, {schedulers=}, {vary=}, {seeds=})"

@@ -6,9 +6,10 @@ from pkgutil import iter_modules
 
 from routerd.errors import InputError, unknown
 from routerd.experiments import papers
+from routerd.experiments.findings import Findings
 from routerd.experiments.html_page import Page, versions
-from routerd.experiments.lab import Findings, Lab
 from routerd.experiments.output import chart_files, to_csv
+from routerd.experiments.replications import ScenarioRunner
 
 
 def paper_names(chosen: str | None) -> list[str]:
@@ -18,8 +19,8 @@ def paper_names(chosen: str | None) -> list[str]:
     return [chosen] if chosen else names
 
 
-def reproduce(name: str, lab: Lab) -> Findings:
-    findings: Findings = import_module(f"{papers.__name__}.{name}").reproduce(lab)
+def reproduce(name: str, runner: ScenarioRunner) -> Findings:
+    findings: Findings = import_module(f"{papers.__name__}.{name}").reproduce(runner)
     return findings
 
 

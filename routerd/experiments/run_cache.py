@@ -1,4 +1,4 @@
-"""The finished runs of a comparison, kept so that it can resume."""
+"""The finished runs of a batch, kept so that it can resume."""
 
 import json
 import os
@@ -8,20 +8,21 @@ from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
-import msgpack
-
+from routerd.atomic import write_whole
 from routerd.experiments.html_page import versions
 from routerd.experiments.inputs import state_of
-from routerd.experiments.job import Outcome
-from routerd.experiments.output import prepare, write_whole
-from routerd.experiments.pool import PortablePlan
+from routerd.experiments.job import Job, Outcome
+from routerd.experiments.output import prepare, saving_in
 from routerd.observe.result import Result
+from routerd.typed_msgpack import encode
 
 
 class _Record(Result):
-    """A result, with what it takes to tell whether it still holds."""
+    """A result, with the rest of its outcome and what it takes to tell whether it still holds."""
 
     plan_notes: list[str]
+    timeline: list[dict[str, float | None]]
+    delays: list[tuple[int, float]]
     inputs: str | None
     """The file that lists what it read. Runs share it, as a library's modules make it long."""
     inputs_hash: str
@@ -37,26 +38,31 @@ class RunCache:
             b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
         )
 
-    def find(self, portable: PortablePlan) -> Outcome | None:
+    def find(self, job: Job) -> Outcome | None:
         try:
-            record = _Record.model_validate_json(self._path(portable).read_bytes())
+            record = _Record.model_validate_json(self._path(job).read_bytes())
             inputs = json.loads((self._folder / record.inputs).read_bytes()) if record.inputs else []
         except (OSError, ValueError):
             return None
-        home = _home(portable)
+        home = _home(job)
         states = (
             self._state_of(kind, name if kind == "variable" else os.path.normpath(home / name))
             for kind, name in inputs
         )
         if _hash(states) != record.inputs_hash:
             return None
-        return Outcome(result=Result.model_validate(record.model_dump()), notes=record.plan_notes)
+        return Outcome(
+            result=Result.model_validate(record.model_dump()),
+            timeline=record.timeline,
+            delays=record.delays,
+            notes=record.plan_notes,
+        )
 
-    def keep(self, portable: PortablePlan, outcome: Outcome) -> None:
+    def keep(self, job: Job, outcome: Outcome) -> None:
         if not outcome.result or outcome.error or outcome.inputs is None:
             return
         # Paths start from the plug-in's folder, so that they do not tell where that is.
-        home, listing = _home(portable), None
+        home, listing = _home(job), None
         if outcome.inputs:
             names = [
                 (kind, name if kind == "variable" else os.path.relpath(name, home))
@@ -64,25 +70,31 @@ class RunCache:
             ]
             content = json.dumps(names).encode()
             listing = f"{sha256(content).hexdigest()[:24]}.inputs"
-            write_whole(self._folder / listing, content)
+            self._write(self._folder / listing, content)
         record = _Record(
             **dict(outcome.result),
             plan_notes=outcome.notes,
+            timeline=outcome.timeline,
+            delays=outcome.delays,
             inputs=listing,
             inputs_hash=_hash(state for *_, state in outcome.inputs),
         )
-        write_whole(self._path(portable), record.model_dump_json(indent=2).encode())
+        self._write(self._path(job), record.model_dump_json().encode())
 
-    def _path(self, portable: PortablePlan) -> Path:
+    def _write(self, path: Path, content: bytes) -> None:
+        with saving_in(self._folder):
+            write_whole(path, content)
+
+    def _path(self, job: Job) -> Path:
         key = self._code.copy()
-        key.update(msgpack.packb([portable, versions()]))
-        if portable["foreign"]:  # these decide which files its paths and imports lead to
+        key.update(encode(job) + versions().encode())
+        if job.has_plug_ins:  # these decide which files its paths and imports lead to
             key.update(ascii([Path.cwd(), sys.executable, os.environ.get("PYTHONPATH")]).encode())
         return self._folder / f"{key.hexdigest()[:24]}.json"
 
 
-def _home(portable: PortablePlan) -> Path:
-    return next((Path(os.fsdecode(folder)) for folder, _ in portable["code"]), Path.cwd())
+def _home(job: Job) -> Path:
+    return next((Path(os.fsdecode(folder)) for folder, _ in job.plan.code), Path.cwd())
 
 
 def _hash(states: Iterable[str]) -> str:

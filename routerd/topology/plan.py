@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from routerd.algorithms.paths import Graph, components
 from routerd.api import Truth
@@ -68,6 +68,25 @@ class FlowPlan:
         stops = (nanoseconds(time) / SECOND for time in (traffic.stop, duration) if time)
         times = nanoseconds(traffic.start) / SECOND, min(stops, default=math.inf)
         return Offer(self.rate, size.mean, size.exponential, self.weights, *times)
+
+
+class PortableFile(NamedTuple):
+    written: str
+    path: bytes
+    content: bytes
+
+
+class PortablePlan(NamedTuple):
+    """Plain data from which another process, on any machine, makes the same plan."""
+
+    topology: dict[str, Any]
+    rates: list[float]
+    files: list[PortableFile]
+    code: list[tuple[bytes, dict[str, bytes]]]
+    """Each folder of plug-ins, with its source files by name."""
+
+    def with_seed(self, seed: int) -> "PortablePlan":
+        return self._replace(topology=self.topology | {"seed": seed})
 
 
 class Plan:
@@ -146,27 +165,26 @@ class Plan:
         self.topology.written(lambda file: found.setdefault(file.written, file).written)
         return list(found.values())
 
-    def portable(self) -> dict[str, Any]:
-        """Plain data from which another process, on any machine, makes the same plan."""
+    def portable(self) -> PortablePlan:
         for name in (choice.name for choice in self.topology.choices() if choice.in_memory):
             raise InputError(f"to be compared or saved, {name} must be in a file. Pass 'mine.py:{name}'.")
         codes = dict.fromkeys(choice.code for choice in self.topology.choices() if choice.code)
-        return {
-            "topology": self.topology.written(),
-            "rates": [flow.rate for flow in self.flows],
-            "files": [(file.written, os.fsencode(file.path), file.content) for file in self.files],
-            "code": [(os.fsencode(code.folder), dict(code.sources)) for code in codes],
-        }
+        return PortablePlan(
+            self.topology.written(),
+            [flow.rate for flow in self.flows],
+            [PortableFile(file.written, os.fsencode(file.path), file.content) for file in self.files],
+            [(os.fsencode(code.folder), dict(code.sources)) for code in codes],
+        )
 
     @classmethod
-    def from_portable(cls, portable: Mapping[str, Any]) -> "Plan":
-        files = {
-            name: File(name, Path(os.fsdecode(path)), content) for name, path, content in portable["files"]
-        }
-        origin = Origin(Path(), files)
-        for folder, sources in portable["code"]:
+    def from_portable(cls, portable: PortablePlan) -> "Plan":
+        topology, rates, files, code = portable
+        origin = Origin(
+            Path(), {name: File(name, Path(os.fsdecode(path)), content) for name, path, content in files}
+        )
+        for folder, sources in code:
             origin.code_in(Path(os.fsdecode(folder))).sources.update(sources)
-        return cls(Topology.model_validate(portable["topology"], context=origin), portable["rates"])
+        return cls(Topology.model_validate(topology, context=origin), rates)
 
     def _router(self, name: str, router: Router) -> RouterPlan:
         defaults = self.topology.defaults.router

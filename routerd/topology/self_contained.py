@@ -5,6 +5,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from routerd.atomic import write_whole
 from routerd.files import File
 from routerd.topology.plan import Plan
 
@@ -44,12 +45,7 @@ def _copy(
         path = folder / place / name
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            draft = path.with_name(f".{path.name}.part")
-            try:
-                draft.write_bytes(content)
-                draft.replace(path)
-            finally:
-                draft.unlink(missing_ok=True)
+            write_whole(path, content)
     return place
 
 

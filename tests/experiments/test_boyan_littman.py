@@ -2,7 +2,7 @@
 
 import pytest
 
-from routerd.experiments.job import run_job
+from routerd.experiments.job import Job, run_job
 from routerd.experiments.papers.qrouting import mean_rounded_down
 from routerd.protocols.static import Static
 from tests.support.virtual import bundled_plan, run
@@ -70,7 +70,7 @@ def test_rounding_the_distribution_down_is_as_good_as_rounding_each_packet(monke
 
     monkeypatch.setattr(Static, "route", noting_route)
     monkeypatch.setattr(Static, "on_arrival", on_arrival)
-    outcome = run_job(bundled_plan("boyan-littman", protocol="static", warmup="0s", duration="4s").portable())
+    outcome = run_job(Job.of(bundled_plan("boyan-littman", protocol="static", warmup="0s", duration="4s")))
     assert len(delays) == outcome.result.packets.delivered
     assert 1 <= mean_rounded_down(outcome.delays) / (sum(delays) / len(delays)) <= 1.005
 
@@ -78,5 +78,5 @@ def test_rounding_the_distribution_down_is_as_good_as_rounding_each_packet(monke
 @pytest.mark.parametrize(("rate", "published"), [("500pps", 4.88), ("1500pps", 5.44), ("2000pps", 6.75)])
 def test_shortest_paths_come_near_figure_4(rate, published):
     changes = {"protocol": "static", "warmup": "1s", "duration": "6s", "traffic.0.rate": rate}
-    outcome = run_job(bundled_plan("boyan-littman", **changes).portable())
+    outcome = run_job(Job.of(bundled_plan("boyan-littman", **changes)))
     assert mean_rounded_down(outcome.delays) == pytest.approx(published, rel=0.15)

@@ -40,9 +40,9 @@ class Broken(Static):
 """
 
 
-def in_this_process(portables):
-    for index, portable in enumerate(portables):
-        yield index, Outcome(result=Simulation(Plan.from_portable(portable)).run())
+def in_this_process(jobs):
+    for index, job in enumerate(jobs):
+        yield index, Outcome(result=Simulation(Plan.from_portable(job.plan)).run())
 
 
 def compared(protocols, vary=None, folder=None, **changes):

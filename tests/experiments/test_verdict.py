@@ -8,8 +8,9 @@ from scipy import stats
 
 from routerd.experiments.claim_parts import Part, above, all_of, below, between
 from routerd.experiments.estimate import Estimate
-from routerd.experiments.lab import Claim, Lab, Verdict
+from routerd.experiments.findings import Claim, Verdict
 from routerd.experiments.papers import laspa
+from routerd.experiments.replications import ScenarioRunner
 
 HOLDS, FAILS, UNDECIDED = Part
 
@@ -79,4 +80,6 @@ def test_a_claim_counts_its_parts():
 
 def test_one_seed_settles_none_of_a_papers_claims(monkeypatch):
     monkeypatch.setattr(laspa, "_OPERATIONS", 200)
-    assert {claim.verdict for claim in laspa.reproduce(Lab(seeds=1)).claims} == {Verdict.TOO_FEW_SEEDS}
+    assert {claim.verdict for claim in laspa.reproduce(ScenarioRunner(seeds=1)).claims} == {
+        Verdict.TOO_FEW_SEEDS
+    }

@@ -10,8 +10,8 @@ import pytest
 from routerd.algorithms.automaton import Automaton
 from routerd.algorithms.dynamic_paths import Frigioni, RamalingamReps
 from routerd.algorithms.laspa import Laspa, stretch
-from routerd.experiments.lab import Lab
 from routerd.experiments.papers import laspa as paper
+from routerd.experiments.replications import ScenarioRunner
 from routerd.units import SECOND
 from tests.support.virtual import bundled_plan, plan, run, run_bundled, started
 
@@ -158,7 +158,7 @@ def test_the_papers_graphs_have_the_stated_sparsity_and_means():
 
 def test_reproduce_sets_each_table_beside_a_measurement(monkeypatch):
     monkeypatch.setattr(paper, "_OPERATIONS", 300)
-    claims = paper.reproduce(Lab(seeds=1)).claims
+    claims = paper.reproduce(ScenarioRunner(seeds=1)).claims
     table = next(claim for claim in claims if claim.says.startswith("Table II,"))
     row = " / ".join(f"{paper.trial(name, 50, 1).edges:.3g}" for name in ("RR", "FMN", "LASPA"))
     assert "50%: 16.6 / 7.12 / 1.42" in table.says

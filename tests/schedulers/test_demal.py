@@ -6,8 +6,9 @@ from random import Random
 
 import pytest
 
-from routerd.experiments.lab import Lab, Runs, Verdict
+from routerd.experiments.findings import Verdict
 from routerd.experiments.papers.demal import reproduce
+from routerd.experiments.replications import Runs, ScenarioRunner
 from routerd.schedulers.demal.agent import PRACTISED, Advice, Agent, pooled
 from routerd.schedulers.demal.model import AHEAD, BEHIND, EMPTY, WAITING, reward
 from routerd.schedulers.demal.options import DemalOptions
@@ -160,7 +161,7 @@ def test_each_port_shows_its_gauges():
     assert busy["update_error"] > 0
 
 
-class ShortRuns(Lab):
+class ShortRuns(ScenarioRunner):
     """One seed, in this process, and only a few seconds of all but the cold start."""
 
     def run(self, scenarios, seeds):

@@ -1,1 +1,1 @@
-"""One module for each name that `routerd reproduce` takes. Each has a function `reproduce(lab)`."""
+"""One module for each name that `routerd reproduce` takes. Each has a function `reproduce(runner)`."""

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 from routerd.experiments.charts import Chart, Panel
 from routerd.experiments.claim_parts import below
 from routerd.experiments.estimate import Estimate
-from routerd.experiments.lab import Claim, Findings, Lab, Runs
+from routerd.experiments.findings import Claim, Findings
+from routerd.experiments.replications import Runs, ScenarioRunner
 from routerd.observe.result import Result
 from routerd.topology.scenario import Scenario
 
@@ -35,10 +36,10 @@ _UNITS: Mapping[Figure, str] = {_delay: " ms", _loss: "%", _overhead: " kbit/s"}
 _LABELS: Mapping[Figure, str] = {_delay: "mean delay (ms)", _loss: "lost (%)", _overhead: "control (kbit/s)"}
 
 
-def reproduce(lab: Lab) -> Findings:
-    fixed = lab.run({name: Scenario.read("manet8").changed(protocol=name) for name in _PROTOCOLS}, _SEEDS)
+def reproduce(runner: ScenarioRunner) -> Findings:
+    fixed = runner.run({name: Scenario.read("manet8").changed(protocol=name) for name in _PROTOCOLS}, _SEEDS)
     cases = [(speed, count) for speed in _SPEEDS for count in _CONNECTIONS]
-    runs = lab.run({(name, *case): _mobile(name, *case) for name in _PROTOCOLS for case in cases}, _SEEDS)
+    runs = runner.run({(name, *case): _mobile(name, *case) for name in _PROTOCOLS for case in cases}, _SEEDS)
     moving = {case: {name: runs[name, *case] for name in _PROTOCOLS} for case in cases}
 
     def at(count: int) -> dict[str, Contest]:

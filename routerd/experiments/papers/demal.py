@@ -7,7 +7,8 @@ from typing import Any
 from routerd.experiments.charts import Chart, Panel
 from routerd.experiments.claim_parts import Part, above, all_of, between
 from routerd.experiments.estimate import Estimate
-from routerd.experiments.lab import Claim, Findings, Lab, Runs
+from routerd.experiments.findings import Claim, Findings
+from routerd.experiments.replications import Runs, ScenarioRunner
 from routerd.observe.result import Result
 from routerd.topology.scenario import Scenario
 
@@ -31,7 +32,7 @@ _ANTS: Contenders = {"ants": {}, "no ants": {"scheduler.ants": False}}
 _ON_THE_CHAIN = _ANTS | {"no pheromone": {"scheduler.xi": 0}} | _CLASSIC
 
 
-def reproduce(lab: Lab) -> Findings:
+def reproduce(runner: ScenarioRunner) -> Findings:
     table3, table4, chain = (Scenario.read(f"demal-{name}") for name in ("table3", "table4", "chain"))
     early = [flow for start in _WINDOWS for flow in _flows(_ARRIVALS, start, start + _WINDOW)]
     shifting = [*_flows(_ARRIVALS, 0, 2 * _LEARNING), *_flows(_LATER_ARRIVALS, 2 * _LEARNING, 6 * _LEARNING)]
@@ -52,7 +53,7 @@ def reproduce(lab: Lab) -> Findings:
         for place, (scenario, contenders) in contests.items()
         for name, changes in contenders.items()
     }
-    runs = lab.run(scenarios, _SEEDS)
+    runs = runner.run(scenarios, _SEEDS)
     at = {place: {name: runs[place, name] for name in names} for place, (_, names) in contests.items()}
     return Findings(
         source="Mellouk (2008), section 6.6",

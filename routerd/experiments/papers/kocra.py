@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from routerd.experiments.charts import Chart, Panel
 from routerd.experiments.claim_parts import above
 from routerd.experiments.estimate import Estimate
-from routerd.experiments.lab import Claim, Findings, Lab, Runs
+from routerd.experiments.findings import Claim, Findings
+from routerd.experiments.replications import Runs, ScenarioRunner
 from routerd.topology.scenario import Scenario
 
 _LOADS = (0.3, 0.4, 0.5, 0.55, 0.6, 0.7)
@@ -21,9 +22,9 @@ _CLAIMED_SAVING = 37
 _SEEDS = 6
 
 
-def reproduce(lab: Lab) -> Findings:
+def reproduce(runner: ScenarioRunner) -> Findings:
     grid = Scenario.read("grid36").changed(duration="30s")
-    sweep = lab.run(
+    sweep = runner.run(
         {
             (name, load): grid.changed(protocol=choice, load=load)
             for name, choice in _SWEPT.items()
@@ -35,9 +36,9 @@ def reproduce(lab: Lab) -> Findings:
     peak = grid.changed(
         duration="40s", traffic=[steady, steady | {"load": 0.25, "start": "15s", "stop": "25s"}]
     )
-    peaks = lab.run({name: peak.changed(protocol=name) for name in ("spf", "somra", "kocra")}, _SEEDS)
+    peaks = runner.run({name: peak.changed(protocol=name) for name in ("spf", "somra", "kocra")}, _SEEDS)
     even = grid.changed(duration="60s", warmup="40s", traffic=[{"matrix": "uniform", "load": 0.5}])
-    learners = lab.run(
+    learners = runner.run(
         {(name, load): even.changed(protocol=name, load=load) for name in _LEARNERS for load in _HIGH}, _SEEDS
     )
     return Findings(

@@ -14,7 +14,8 @@ from routerd.algorithms.laspa import Laspa, stretch
 from routerd.experiments.charts import Chart, Panel
 from routerd.experiments.claim_parts import Part, above, all_of, below, between
 from routerd.experiments.estimate import Estimate
-from routerd.experiments.lab import Claim, Findings, Lab
+from routerd.experiments.findings import Claim, Findings
+from routerd.experiments.replications import ScenarioRunner
 
 _NODES = 50
 _OPERATIONS = 5000
@@ -123,13 +124,13 @@ def trial(contender: str, sparsity: int, seed: int) -> Trial:
     return Trial(nodes, edges, time, stretch(tree, graph))
 
 
-def reproduce(lab: Lab) -> Findings:
+def reproduce(runner: ScenarioRunner) -> Findings:
     sparsities = sorted([*_TABLE_SPARSITIES, _HEADLINE_SPARSITY])
-    jobs = list(product(range(1, (lab.seeds or _SEEDS) + 1), sparsities, _CONTENDERS))
+    jobs = list(product(range(1, (runner.seeds or _SEEDS) + 1), sparsities, _CONTENDERS))
     trials: dict[tuple[str, int], list[Trial]] = {}
     for done, (seed, sparsity, contender) in enumerate(jobs, 1):
         trials.setdefault((contender, sparsity), []).append(trial(contender, sparsity, seed))
-        lab.on_progress(done, len(jobs))
+        runner.batch.on_progress(done, len(jobs))
     panels = [
         Panel(
             label,

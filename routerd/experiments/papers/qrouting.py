@@ -7,7 +7,8 @@ from statistics import fmean
 from routerd.experiments.charts import Chart, Panel
 from routerd.experiments.claim_parts import above, below, between
 from routerd.experiments.estimate import Estimate
-from routerd.experiments.lab import Claim, Findings, Lab, Runs
+from routerd.experiments.findings import Claim, Findings
+from routerd.experiments.replications import Runs, ScenarioRunner
 from routerd.topology.scenario import Scenario
 from routerd.world.tally import BUCKETS_PER_E
 
@@ -27,14 +28,14 @@ _SEEDS = 10
 Sweep = Mapping[tuple[str, float], Runs]
 
 
-def reproduce(lab: Lab) -> Findings:
+def reproduce(runner: ScenarioRunner) -> Findings:
     grid = Scenario.read("boyan-littman")
     curves = {
         _SHORTEST: (grid.changed(protocol="static", warmup="5s"), _LOADS),
         _LEARNER: (grid, _LOADS),
         _ECHO: (grid.changed(protocol={"name": "qrouting", "full_echo": True}), tuple(_PUBLISHED[_ECHO])),
     }
-    sweep = lab.run(
+    sweep = runner.run(
         {
             (name, load): scenario.changed({"traffic.0.rate": f"{1000 * load:.0f}pps"})
             for name, (scenario, loads) in curves.items()

@@ -4,7 +4,6 @@ import asyncio
 import os
 import signal
 import subprocess
-import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
@@ -20,10 +19,6 @@ from routerd.live.launchers.messages import (
 )
 
 _TIME_TO_TIDY_UP = 30
-
-
-def command(module: str) -> list[str]:
-    return [sys.executable, "-P", "-u", "-m", module]
 
 
 class Launcher:

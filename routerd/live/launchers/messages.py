@@ -1,8 +1,9 @@
 """What the supervisor and a launcher say to each other."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from routerd.topology.plan import PortablePlan
 from routerd.typed_msgpack import Decoder
 
 
@@ -19,7 +20,7 @@ class LauncherSetup:
 class WorkerSetup:
     """The second order: what all workers of a run share."""
 
-    plan: dict[str, Any]
+    plan: PortablePlan
     secret: bytes
     supervisor: str | tuple[str, int]
     """The path of a Unix socket or, in a cluster, a host and port."""

@@ -12,8 +12,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from routerd.child_process import ONE_THREAD
 from routerd.errors import InputError, RunError
-from routerd.live.launchers import ONE_THREAD
 
 JOIN_PATIENCE = 25.0
 _LEAST_OBJECT_STORE = 80 * 2**20  # nothing large is put there
