@@ -1,37 +1,28 @@
 PYTHON ?= python3
-VENV = .venv
-INSTALL = $(VENV)/bin/python -m pip install --quiet --constraint constraints.txt --editable
-
-# The newest Python for which every pin has a wheel. .ci/test-newest-python reads this line.
-NEWEST_PYTHON = 3.15
-
-# Which tests to run, as an expression of pytest's markers. Empty is all.
-MARKERS = not slow
+INSTALL = .venv/bin/python -m pip install --quiet --constraint constraints.txt --editable
 
 .PHONY: run test lint
 
-run: $(VENV)/.run
-	$(VENV)/bin/routerd up topologies/grid36.yaml --duration 30s
+run: .venv/.run
+	.venv/bin/routerd up topologies/grid36.yaml --duration 30s
 
-test: $(VENV)/.dev
-	$(VENV)/bin/pytest --numprocesses 2 -m '$(MARKERS)'
+test: .venv/.dev
+	.venv/bin/pytest --numprocesses 2
 
-lint: $(VENV)/.dev
-	$(VENV)/bin/ruff check .
-	$(VENV)/bin/ruff format --check .
-	$(VENV)/bin/mypy
-	$(VENV)/bin/lint-imports
+lint: .venv/.dev
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
 
-$(VENV)/bin/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info[:2] <= tuple(map(int, "$(NEWEST_PYTHON)".split("."))) else \
-	"The pinned dependencies need Python 3.11 to $(NEWEST_PYTHON), and this is %d.%d. Try: make PYTHON=python$(NEWEST_PYTHON)" % sys.version_info[:2])'
-	$(PYTHON) -m venv $(VENV)
+.venv/bin/pip:
+	@$(PYTHON) -c 'import sys; sys.exit("routerd needs Python 3.11 or newer. Try: make PYTHON=python3.12" if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv .venv
 
-$(VENV)/.run: pyproject.toml constraints.txt | $(VENV)/bin/pip
+.venv/.run: pyproject.toml constraints.txt | .venv/bin/pip
 	$(INSTALL) .
 	@touch $@
 
-# Ray has no wheel for Python 3.15. Without it, its tests skip.
-$(VENV)/.dev: pyproject.toml constraints.txt | $(VENV)/bin/pip
-	$(INSTALL) '.[dev]' "ray; python_version < '3.15'"
-	@touch $@ $(VENV)/.run
+.venv/.dev: pyproject.toml constraints.txt | .venv/bin/pip
+	$(INSTALL) '.[dev,ray]'
+	@touch $@ .venv/.run

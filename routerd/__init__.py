@@ -10,6 +10,7 @@ __all__ = [
     "Decision",
     "InputError",
     "Observer",
+    "Recording",
     "Result",
     "RunError",
     "Scenario",
@@ -22,6 +23,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from routerd.experiments.python_api import Compared, build, compare, load, simulate
+    from routerd.observe.recording import Recording
     from routerd.observe.result import Result
     from routerd.router.observer import Observer
     from routerd.sim.simulation import Decision, Simulation

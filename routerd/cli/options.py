@@ -3,11 +3,14 @@
 import sys
 from collections.abc import Iterable
 from contextlib import redirect_stdout
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from routerd.errors import InputError
+
 if TYPE_CHECKING:
+    from routerd.observe.recording import Selection
     from routerd.topology.overrides import Override
     from routerd.topology.plan import Plan
 
@@ -27,6 +30,25 @@ Set = Annotated[
     list[str] | None,
     Option("--set", help="Change any key, like defaults.link.delay=5ms.", metavar="KEY.PATH=VALUE"),
 ]
+
+Record = Annotated[
+    list[str] | None,
+    Option(help="packets, messages or both: a row for each hop or message.", metavar="KINDS"),
+]
+RecordRouters = Annotated[list[str] | None, Option(help="Record only at these.", metavar="A,B")]
+RecordFlows = Annotated[list[str] | None, Option(help="Record only their packets.", metavar="A,B")]
+RecordStart = Annotated[str | None, Option(help="Record from this time of the run.", metavar="T")]
+RecordStop = Annotated[str | None, Option(help="Record until this time of the run.", metavar="T")]
+RecordLimit = Annotated[str | None, Option(help="For each file. Default: 1GB.", metavar="SIZE")]
+
+
+def selection_from(plan: "Plan", kinds: list[str] | None, **narrowing: Any) -> "Selection | None":
+    from routerd.observe.recording import Recording
+
+    given = {key: value for key, value in narrowing.items() if value}
+    if given and not kinds:
+        raise InputError(f"--record-{next(iter(given))} needs --record packets or --record messages.")
+    return Recording(kinds, **given).selection(plan) if kinds else None
 
 
 def overrides_from(assignments: list[str] | None, **flags: str | None) -> list["Override"]:

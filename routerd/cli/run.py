@@ -15,10 +15,17 @@ from routerd.cli.options import (
     Protocol,
     Ray,
     RayAddress,
+    Record,
+    RecordFlows,
+    RecordLimit,
+    RecordRouters,
+    RecordStart,
+    RecordStop,
     Scheduler,
     Seed,
     Set,
     plan_from,
+    selection_from,
     warn,
 )
 from routerd.errors import InputError
@@ -84,6 +91,12 @@ def sim(
     seed: Seed = None,
     assignments: Set = None,
     out: Annotated[Path | None, Option(help="Save the run here.", metavar="DIR")] = None,
+    record: Record = None,
+    record_routers: RecordRouters = None,
+    record_flows: RecordFlows = None,
+    record_start: RecordStart = None,
+    record_stop: RecordStop = None,
+    record_limit: RecordLimit = None,
     json: Json = False,
 ) -> None:
     """Run the same routers in virtual time: fast, and the same every time."""
@@ -98,19 +111,29 @@ def sim(
 
     flags = {"protocol": protocol, "scheduler": scheduler, "load": load, "duration": duration, "seed": seed}
     plan = plan_from(file, assignments, DEFAULT_DURATION, **flags)
+    selection = selection_from(
+        plan,
+        record,
+        routers=record_routers,
+        flows=record_flows,
+        start=record_start,
+        stop=record_stop,
+        limit=record_limit,
+    )
+    if selection and not out:
+        raise InputError("--record needs --out DIR, for its files.")
     warn([*notes(plan), *sim_warnings(plan)])
-    with saving(plan, out) if out else nullcontext() as saved, stoppable() as stop_asked:
-        simulation = Simulation(plan)
-        with counting(plan.topology.name, "s") as advance, redirect_stdout(sys.stderr):
+    with (
+        saving(plan, out, selection) if out else nullcontext() as saved,
+        stoppable() as stop_asked,
+        counting(plan.topology.name, "s") as advance,
+        redirect_stdout(sys.stderr),
+    ):
 
-            def go_on(now: int) -> bool:
-                advance(now / 1e9, plan.topology.duration or 0)
-                if saved:
-                    saved.extend(simulation.totals.timeline, now)
-                return not stop_asked()
+        def go_on(now: int) -> bool:
+            advance(now / 1e9, plan.topology.duration or 0)
+            return not stop_asked()
 
-            result = simulation.run(go_on)
-            if saved:
-                saved.finish(result, simulation.totals.timeline)
+        result = Simulation(plan, saved=saved, keep_tables=False).run(go_on)
     show.result(result, json, saved.folder if saved else None)
     raise Exit(result.exit_status)

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from routerd.errors import RunError
+from routerd.errors import InputError
 from routerd.experiments import report
 from routerd.experiments.batch import choose_runner
 from routerd.experiments.comparison import Comparison
 from routerd.experiments.output import write_all
 from routerd.experiments.tables import Row, Tables
+from routerd.observe.recording import Recording
 from routerd.observe.result import Result
 from routerd.observe.save import saving
 from routerd.sim.simulation import Simulation
@@ -50,23 +51,18 @@ def build(graph: "nx.Graph[Any] | None" = None, /, **keys: Any) -> Scenario:
     return scenario
 
 
-def simulate(scenario: Scenario, out: str | Path | None = None) -> Result:
+def simulate(
+    scenario: Scenario, out: str | Path | None = None, record: Recording | str | Sequence[str] | None = None
+) -> Result:
     """Run in virtual time, in this process. Raises RunError if a protocol or scheduler fails."""
     plan = scenario.plan()
-    simulation = Simulation(plan)
-    with nullcontext() if out is None else saving(plan, Path(out)) as saved:
-
-        def go_on(now: int) -> bool:
-            if saved:
-                saved.extend(simulation.totals.timeline, now)
-            return True
-
-        result = simulation.run(go_on)
-        if saved:
-            saved.finish(result, simulation.totals.timeline)
-    if result.failure:
-        raise RunError(result.failure)
-    return result
+    selection = (
+        (record if isinstance(record, Recording) else Recording(record)).selection(plan) if record else None
+    )
+    if selection and out is None:
+        raise InputError("record needs out, a folder for its files.")
+    with nullcontext() if out is None else saving(plan, Path(out), selection) as saved:
+        return Simulation(plan, saved=saved).finish()
 
 
 def compare(

@@ -2,7 +2,11 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
+
+from routerd.errors import InputError, unknown
+from routerd.observe import result_tables
+from routerd.observe.table_store import COLUMNS, TableStore
 
 
 def _only_where_it_applies() -> Any:
@@ -156,6 +160,22 @@ class Result(BaseModel):
     failure: str | None = _only_where_it_applies()
     """Why the run ended early, with the traceback."""
     host: Host
+    _tables: TableStore | None = PrivateAttr(None)
+
+    def table(self, name: str) -> dict[str, list[Any]]:
+        """A list for each column, ready for `pandas.DataFrame`."""
+        if name in result_tables.NAMES:
+            return result_tables.part_of(self.model_dump(), name)
+        if name not in COLUMNS:
+            raise InputError(unknown("table", name, [*result_tables.NAMES, *COLUMNS]))
+        if self._tables is None:
+            raise InputError(
+                f"only `simulate` and `Simulation` keep this table. A saved run has it in {name}.csv."
+            )
+        return result_tables.columns(COLUMNS[name], self._tables.rows(name))
+
+    def keep_tables(self, tables: TableStore) -> None:
+        self._tables = tables
 
     @property
     def exit_status(self) -> int:

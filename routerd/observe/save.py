@@ -1,6 +1,7 @@
 """The folder that holds a run: its result, its timeline, and a topology that repeats it."""
 
 import fcntl
+import gzip
 import os
 import re
 import time
@@ -13,7 +14,11 @@ from typing import Any
 
 from routerd.atomic import write_whole
 from routerd.errors import InputError
+from routerd.observe import recorder
+from routerd.observe.csv_text import csv_text, inert
+from routerd.observe.recording import KINDS, Selection
 from routerd.observe.result import Result
+from routerd.observe.table_store import COLUMNS, Row
 from routerd.observe.timeline import Timeline
 from routerd.topology.events import Event
 from routerd.topology.plan import Plan
@@ -22,7 +27,13 @@ from routerd.topology.traffic import HostOptions
 from routerd.topology.write import to_yaml
 from routerd.units import SECOND, TIME
 
-_FILES = ("topology.yaml", "timeline.csv", "result.json")
+_STREAMED = ("links", "gauges", "pairs", "delays")
+_FILES = (
+    "topology.yaml",
+    "result.json",
+    *(f"{name}.csv" for name in COLUMNS),
+    *(f"{kind}.csv.gz" for kind in KINDS),
+)
 
 
 class SavedRun:
@@ -31,32 +42,58 @@ class SavedRun:
     A disk that is full does not stop the run, whose result can still be printed.
     """
 
-    def __init__(self, folder: Path, plan: Plan) -> None:
+    def __init__(self, folder: Path, plan: Plan, selection: Selection | None) -> None:
+        self.selection = selection
+        """What is to be recorded, if anything."""
         self.folder = folder
         self.has_figures = False
         self._plan = plan
         self._seconds = self._typed = 0
-        self._failed = False
+        self._errors: dict[str, OSError] = {}
+        """By file. Nothing more is added to such a one, as it would follow a torn row."""
+        self._room = dict.fromkeys(selection.kinds, selection.most_bytes) if selection else {}
+        self._notes: list[str] = []
         with suppress(OSError):
             self._write_topology({"warmup": TIME.format(plan.warmup / SECOND)}, ())
+        for name in _STREAMED:
+            self._append(f"{name}.csv", csv_text([COLUMNS[name]]).encode())
+        for kind in list(self._room):
+            self.add_records(kind, csv_text([recorder.COLUMNS[kind]]))
+
+    def add(self, table: str, rows: Sequence[Row]) -> None:
+        cells = ([inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+        self._append(f"{table}.csv", csv_text(cells).encode())
+
+    def add_records(self, kind: str, text: str) -> None:
+        """Each part is a gzip stream of its own, so the file can be read however the run ends."""
+        if kind not in self._room:
+            return
+        part = gzip.compress(text.encode(), compresslevel=1, mtime=0)
+        self._room[kind] -= len(part)
+        if self._room[kind] >= 0:
+            self._append(f"{kind}.csv.gz", part)
+            return
+        del self._room[kind]
+        self._notes.append(
+            f"{kind}.csv.gz reached its limit about {self._seconds} s into the run, and lacks the rest. "
+            "Record fewer routers, flows or seconds, or raise the limit."
+        )
 
     def extend(self, timeline: Timeline, now: int, typed: Sequence[Event] = ()) -> None:
         """By the seconds that are over, and the faults that were typed."""
         seconds = range(self._seconds, min(now // SECOND, len(timeline)))
-        try:
-            if len(typed) > self._typed:
-                self._typed = len(typed)
+        if len(typed) > self._typed:
+            self._typed = len(typed)
+            with suppress(OSError):
                 self._write_topology({"warmup": TIME.format(self._plan.warmup / SECOND)}, typed)
-            if seconds and not self._failed:
-                self._seconds, self.has_figures = seconds.stop, True
-                with (self.folder / "timeline.csv").open("a", encoding="utf-8") as file:
-                    file.write(timeline.csv(seconds))
-        except OSError:
-            self._failed = True  # later rows would follow a torn one
+        if seconds:
+            self._seconds, self.has_figures = seconds.stop, True
+            self._append("timeline.csv", timeline.csv(seconds).encode())
 
     def finish(self, result: Result, timeline: Timeline, typed: Sequence[Event] = ()) -> None:
         """If that fails, it becomes the result's `failure`."""
         topology = self._plan.topology
+        result.notes += self._notes
         changes: dict[str, Any] = {"warmup": TIME.format(result.warmup_s)}
         if result.duration_s:
             changes["duration"] = TIME.format(result.duration_s)
@@ -67,12 +104,23 @@ class SavedRun:
             self.folder.mkdir(parents=True, exist_ok=True)
             self._write_topology(changes, typed)
             write_whole(self.folder / "timeline.csv", timeline.csv(range(len(timeline))).encode())
+            for name, error in self._errors.items():
+                if name != "timeline.csv":
+                    raise error
             write_whole(self.folder / "result.json", f"{result.model_dump_json(indent=2)}\n".encode())
             self.has_figures = True
         except OSError as error:
             cause = f"The run could not be saved in {self.folder}: {error.strerror}."
             result.failure = f"{result.failure}\n{cause}" if result.failure else cause
             self.has_figures &= result.mode == "live"  # the other kind can be repeated, into this very folder
+
+    def _append(self, name: str, content: bytes) -> None:
+        if name not in self._errors:
+            try:
+                with (self.folder / name).open("ab") as file:
+                    file.write(content)
+            except OSError as error:
+                self._errors[name] = error
 
     def _write_topology(self, changes: dict[str, Any], typed: Sequence[Event]) -> None:
         data = self_contained(self._plan, self.folder, _FILES) | changes
@@ -83,7 +131,7 @@ class SavedRun:
 
 
 @contextmanager
-def saving(plan: Plan, out: Path | None) -> Iterator[SavedRun]:
+def saving(plan: Plan, out: Path | None, selection: Selection | None = None) -> Iterator[SavedRun]:
     """Made before the run, so that a folder which cannot be written costs no experiment."""
     plan.portable()  # refuses what could not be saved
     with ExitStack() as held:
@@ -102,7 +150,7 @@ def saving(plan: Plan, out: Path | None) -> Iterator[SavedRun]:
             ) from None
         if any((folder / name).exists() for name in _FILES):
             raise InputError(f"{out} holds an earlier run, which is never overwritten. Choose another --out.")
-        saved = SavedRun(folder, plan)
+        saved = SavedRun(folder, plan, selection)
         try:
             yield saved
         finally:

@@ -114,5 +114,6 @@ class Context:
     def _encode(self, message: tuple[Any, ...]) -> ControlFrame:
         frame = self._mailbox.encode(message)
         if observer := self._router.setup.observer:
+            frame._message = message
             observer.sent(self._clock.now, self.id, frame)
         return frame

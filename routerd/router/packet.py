@@ -42,8 +42,8 @@ class Packet:
     """A data packet. The slots that have no public name are the testbed's marks, which take no link time."""
 
     __slots__ = (
-        "_born", "_check_header", "_destination", "_flow", "_header", "_header_size", "_lag", "_probe", "_size",
-        "_source", "_traffic_class", "_trail",
+        "_born", "_check_header", "_destination", "_flow", "_header", "_header_size", "_id", "_lag", "_probe",
+        "_size", "_source", "_traffic_class", "_trail",
     )  # fmt: skip
 
     source: Final[int] = read_only("source")
@@ -63,6 +63,7 @@ class Packet:
         self._header_size = 0
         self._check_header: HeaderCheck | None = None  # only while the packet is in a protocol's hands
         self._flow = flow
+        self._id = 0  # a recording numbers the packets
         self._born = born
         self._trail = [source]
         self._lag = 0  # live: nanoseconds by which datagrams came too late for their turn
@@ -85,7 +86,10 @@ class Packet:
 class ControlFrame:
     """One encoded control message."""
 
-    __slots__ = ("_kind", "_payload", "_size")
+    __slots__ = ("_kind", "_message", "_payload", "_size")
+
+    _message: tuple[Any, ...]
+    """What was encoded, if there is an observer."""
 
     kind: Final[str] = read_only("kind")
     payload: Final[bytes] = read_only("payload")

@@ -1,6 +1,7 @@
 """A run in virtual time, which can be stepped. Stepping and looking change no result."""
 
 import time
+import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -9,9 +10,12 @@ from typing import Any
 from routerd.errors import InputError, RunError
 from routerd.event_queue import EventQueue
 from routerd.observe.failure import describe_failure
+from routerd.observe.output import RunOutput
+from routerd.observe.recorder import Recorder
 from routerd.observe.result import Host, Result
 from routerd.observe.routes import NamedRoute, named
 from routerd.observe.run_totals import RunTotals
+from routerd.observe.save import SavedRun
 from routerd.observe.snapshot import Snapshot
 from routerd.observe.snapshot_builder import SnapshotBuilder
 from routerd.observe.summary import Summary
@@ -49,12 +53,22 @@ class Simulation:
     """Routers are given by their names. Times are seconds, or text like "1.5s"."""
 
     def __init__(
-        self, scenario: Scenario | Plan, observer: Observer | None = None, transport: Transport | None = None
+        self,
+        scenario: Scenario | Plan,
+        observer: Observer | None = None,
+        transport: Transport | None = None,
+        *,
+        saved: SavedRun | None = None,
+        keep_tables: bool = True,
     ) -> None:
+        """`keep_tables` is for `Result.table`. A `saved` run that records takes the place of an observer."""
         self.plan = plan = scenario.plan() if isinstance(scenario, Scenario) else scenario
         assert plan.duration is not None
         self.clock = EventQueue()
         self.totals = RunTotals(plan)
+        self._recorder = None
+        if saved and saved.selection:
+            observer = self._recorder = Recorder(plan, saved.selection, saved.add_records)
         self.network = Network(
             plan,
             self.clock,
@@ -68,6 +82,11 @@ class Simulation:
         self._snapshots = SnapshotBuilder(
             plan.topology.name, "sim", self.totals, self.network.faults, self._result_of
         )
+        wanted = saved or keep_tables
+        self._output = (
+            RunOutput(self.totals, self._snapshots.counters, saved, keep_tables) if wanted else None
+        )
+        self._gauges_read_at = 0
         self._reported_routers: dict[int, Router] = {}
         self._end = plan.duration
         self._started = False
@@ -161,7 +180,11 @@ class Simulation:
                 self._run_out(go_on)
             self.network.report()
             self.totals.add_in_flight(self.network.in_flight())
-            self._result = self._result_of(Summary(self.totals, "sim", self._end))
+            self._result = self._result_of(summary := Summary(self.totals, "sim", self._end))
+            if self._recorder:
+                self._recorder.finish()
+            if self._output:
+                self._output.finish(self._result, summary)
         return self._result
 
     def _result_of(self, summary: Summary) -> Result:
@@ -172,6 +195,23 @@ class Simulation:
         self.totals.add(report)
         self._snapshots.counters.add(report)
         self._reported_routers = dict(self.network.routers)  # a report comes before every crash
+        if self._output:
+            self._output.tables.add(report)
+            if report.end % SECOND == 0 and report.end > self._gauges_read_at:
+                self._read_gauges(self._output, report.end)
+                self._output.advance(report.end)
+
+    def _read_gauges(self, output: RunOutput, time: int) -> None:
+        self._gauges_read_at = time
+        for id, router in self.network.routers.items():
+            try:
+                self._snapshots.counters.add_readings(id, router.readings())
+            except RouterFailure as error:  # whether tables are kept must not decide how a run ends
+                warnings.warn(
+                    f"A gauge is missing from the table, as it raised {error.__cause__!r}.", stacklevel=1
+                )
+            else:
+                output.note_gauges(time, id)
 
     def _on_crash(self, id: int) -> None:
         """Its counters are read a last time, so that their totals do not depend on when snapshots are taken."""

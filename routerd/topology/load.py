@@ -12,7 +12,7 @@ from routerd.topology.choices import Origin
 from routerd.topology.overrides import Override
 from routerd.topology.plan import Plan
 from routerd.topology.references import find_mistakes
-from routerd.topology.schema import Topology
+from routerd.topology.schema import Topology, router_map
 from routerd.topology.wording import mistakes_in
 from routerd.topology.yaml_tree import Tree, Where, read_tree
 
@@ -61,6 +61,7 @@ def make_plan(
     mistakes: Iterable[Mistake]
     origin = Origin(folder)
     try:
+        _name_square_matrices(data)
         topology = Topology.model_validate(data, context=origin)
         if default_duration and topology.duration is None:
             topology = Topology.model_validate(data | {"duration": default_duration}, context=origin)
@@ -73,6 +74,26 @@ def make_plan(
         mistakes = [mistake]
     lines = dict.fromkeys(_tell(islice(mistakes, _MISTAKES_SHOWN), tree, label, changed))
     raise InputError("\n".join(lines))
+
+
+def _name_square_matrices(data: dict[str, Any]) -> None:
+    """Rows and columns are the routers of `among`, or else all routers, in their order."""
+    entries = data.get("traffic")
+    for index, entry in enumerate(entries if isinstance(entries, list) else ()):
+        if isinstance(entry, dict) and isinstance(rows := entry.get("matrix"), list):
+            try:
+                among = entry.get("among")
+                names = list(map(str, among if isinstance(among, list) else router_map(data.get("routers"))))
+            except ValueError:
+                return  # the check of the routers says why
+            if len(rows) != len(names) or any(
+                not isinstance(row, list) or len(row) != len(names) for row in rows
+            ):
+                cause = f"a matrix of numbers needs {len(names)} rows of {len(names)}, one for each router."
+                raise Mistake(cause, "traffic", index, "matrix")
+            entry["matrix"] = {
+                a: dict(zip(names, row, strict=True)) for a, row in zip(names, rows, strict=True)
+            }
 
 
 def _read(path: Path) -> bytes:

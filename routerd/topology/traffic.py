@@ -31,7 +31,9 @@ Size = Annotated[Spread, SpreadOf(Quantity(SIZE, 1, 65_535))]
 Spell = Annotated[Spread, SpreadOf(Quantity(TIME, 1e-4, LONGEST_TIME))]
 Weights = dict[Name, dict[Name, Annotated[float, Field(ge=0, le=1e18)]]]
 _WEIGHTS: TypeAdapter[Weights] = TypeAdapter(Weights)
-Matrix = Annotated[Any, PlainValidator(_matrix, json_schema_input_type=Literal["uniform"] | Weights)]
+Matrix = Annotated[
+    Any, PlainValidator(_matrix, json_schema_input_type=Literal["uniform"] | Weights | list[list[float]])
+]
 
 
 class ClassSettings(Settings):
@@ -70,7 +72,7 @@ class Traffic(Settings):
     source: Name | None = Field(None, alias="from")
     to: Name | None = None
     matrix: Matrix | None = None
-    """uniform, or a weight for each source and destination."""
+    """uniform, or a weight for each source and destination: by their names, or in rows and columns."""
     among: list[Name] | None = None
     """The routers of the matrix. Default: all."""
     rate: Rate | None = None

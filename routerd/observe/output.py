@@ -1,0 +1,44 @@
+"""Hands a run's tables to where they are wanted, on either clock: a folder, memory, or both."""
+
+from collections.abc import Sequence
+
+from routerd.observe.counters import Counters
+from routerd.observe.result import Result
+from routerd.observe.run_totals import RunTotals
+from routerd.observe.save import SavedRun
+from routerd.observe.summary import Summary
+from routerd.observe.table_store import TableStore
+from routerd.observe.tables import RunTables
+from routerd.topology.events import Event
+
+
+class RunOutput:
+    def __init__(
+        self, totals: RunTotals, counters: Counters, saved: SavedRun | None, in_memory: bool
+    ) -> None:
+        self._totals = totals
+        self._counters = counters
+        self._saved = saved
+        self._store = TableStore() if in_memory else None
+        self.tables = RunTables(totals, [each.add for each in (saved, self._store) if each])
+
+    def note_gauges(self, time: int, id: int) -> None:
+        """After `counters` was given the router's readings."""
+        router = self._counters.routers[id]
+        self.tables.add_readings(time, id, [*router.gauges, *router.counters.values()])
+
+    def advance(self, now: int, typed: Sequence[Event] = ()) -> None:
+        self.tables.advance(now)
+        if self._saved:
+            self._saved.extend(self._totals.timeline, now, typed)
+
+    def finish(self, result: Result, summary: Summary, typed: Sequence[Event] = ()) -> None:
+        timeline = self._totals.timeline
+        self.tables.finish(summary)
+        if self._store:
+            for second in range(len(timeline)):
+                self._store.add("timeline", [tuple(timeline.row(second).values())])
+            self._store.close()
+            result.keep_tables(self._store)
+        if self._saved:
+            self._saved.finish(result, timeline, typed)

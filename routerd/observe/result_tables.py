@@ -1,0 +1,43 @@
+"""The parts of a result that are tables, flattened."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+Columns = dict[str, list[Any]]
+
+_OF_A_FLOW = ("sent", "delivered", "dropped", "throughput_bps", "mean_delay_ms", "p99_delay_ms", "jitter_ms")
+_OF_DAMAGE = ("lost", "recovery_ms", "outcome")
+
+NAMES = ("flows", "classes", "link_totals", "events")
+
+
+def columns(names: Iterable[str], rows: Iterable[Iterable[object]]) -> Columns:
+    found: Columns = {name: [] for name in names}
+    for row in rows:
+        for column, value in zip(found.values(), row, strict=True):
+            column.append(value)
+    return found
+
+
+def part_of(result: Mapping[str, Any], name: str) -> Columns:
+    """`result` is in its plain form."""
+    if name == "flows":
+        return columns(("flow", *_OF_A_FLOW), ((key, *_flow(each)) for key, each in result[name].items()))
+    if name == "classes":
+        classes = ((key, *_flow(each), each["target_ms"], each["met"]) for key, each in result[name].items())
+        return columns(("class", *_OF_A_FLOW, "target_ms", "met"), classes)
+    if name == "link_totals":
+        keys = ("from", "to", "utilisation", "mean_queue", "dropped")
+        return columns(keys, ([link[key] for key in keys] for link in result["links"]))
+    own = ("at_s", "what", *_OF_DAMAGE, "settled_ms", "repaired_at_s")
+    events = (
+        [*(event[key] for key in own), *map((event["after_repair"] or {}).get, _OF_DAMAGE)]
+        for event in result[name]
+    )
+    return columns((*own, *(f"repair_{key}" for key in _OF_DAMAGE)), events)
+
+
+def _flow(flow: Mapping[str, Any]) -> tuple[object, ...]:
+    packets, delay = flow["packets"], flow["delay_ms"]
+    counts = packets["sent"], packets["delivered"], sum(packets["dropped"].values())
+    return *counts, flow["throughput_bps"], delay["mean"], delay["p99"], flow["jitter_ms"]
