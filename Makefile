@@ -1,28 +1,37 @@
 PYTHON ?= python3
-INSTALL = .venv/bin/python -m pip install --quiet --constraint constraints.txt --editable
+VENV = .venv
+INSTALL = $(VENV)/bin/python -m pip install --quiet --constraint constraints.txt --editable
+
+# The newest Python for which every pin has a wheel. .ci/test-newest-python reads this line.
+NEWEST_PYTHON = 3.15
+
+# Which tests to run, as an expression of pytest's markers. Empty is all.
+MARKERS = not slow
 
 .PHONY: run test lint
 
-run: .venv/.run
-	.venv/bin/routerd up topologies/grid36.yaml --duration 30s
+run: $(VENV)/.run
+	$(VENV)/bin/routerd up topologies/grid36.yaml --duration 30s
 
-test: .venv/.dev
-	.venv/bin/pytest --numprocesses 2
+test: $(VENV)/.dev
+	$(VENV)/bin/pytest --numprocesses 2 -m '$(MARKERS)'
 
-lint: .venv/.dev
-	.venv/bin/ruff check .
-	.venv/bin/ruff format --check .
-	.venv/bin/mypy
-	.venv/bin/lint-imports
+lint: $(VENV)/.dev
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
 
-.venv/bin/pip:
-	@$(PYTHON) -c 'import sys; sys.exit("routerd needs Python 3.11 or newer. Try: make PYTHON=python3.12" if sys.version_info < (3, 11) else 0)'
-	$(PYTHON) -m venv .venv
+$(VENV)/bin/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info[:2] <= tuple(map(int, "$(NEWEST_PYTHON)".split("."))) else \
+	"The pinned dependencies need Python 3.11 to $(NEWEST_PYTHON), and this is %d.%d. Try: make PYTHON=python$(NEWEST_PYTHON)" % sys.version_info[:2])'
+	$(PYTHON) -m venv $(VENV)
 
-.venv/.run: pyproject.toml constraints.txt | .venv/bin/pip
+$(VENV)/.run: pyproject.toml constraints.txt | $(VENV)/bin/pip
 	$(INSTALL) .
 	@touch $@
 
-.venv/.dev: pyproject.toml constraints.txt | .venv/bin/pip
-	$(INSTALL) '.[dev,ray]'
-	@touch $@ .venv/.run
+# Ray has no wheel for Python 3.15. Without it, its tests skip.
+$(VENV)/.dev: pyproject.toml constraints.txt | $(VENV)/bin/pip
+	$(INSTALL) '.[dev]' "ray; python_version < '3.15'"
+	@touch $@ $(VENV)/.run

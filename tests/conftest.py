@@ -10,6 +10,29 @@ settings.register_profile("quick", max_examples=20, derandomize=True, **_COMMON)
 settings.register_profile("long", max_examples=1000, **_COMMON)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
+# Each entry is the start of a node id, after "tests/". A test may also carry these markers itself.
+_SLOW = ()
+_OUTSIDE_PROGRAM = (
+    "live/hosts/",
+    "live/test_ray.py::test_a_network_spans_two_nodes_and_outlives_one",
+    "watch/test_deploy.py",
+    "watch/test_page.py",
+    "watch/test_prometheus.py",
+)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: left out of `make test`; .ci/run runs it")
+    config.addinivalue_line("markers", "outside_program: needs Chromium, Prometheus, ip or the like")
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m deselects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for marker, starts in (("slow", _SLOW), ("outside_program", _OUTSIDE_PROGRAM)):
+            if item.nodeid.removeprefix("tests/").startswith(starts):
+                item.add_marker(marker)
+
 
 @pytest.fixture
 def shell(tmp_path):

@@ -31,7 +31,7 @@ def test_a_wheel_holds_all_that_a_live_run_needs(shell):
     ]
     subprocess.run([sys.executable, "-m", "pip", *install], check=True)
     shutil.rmtree(source)
-    page = "routerd/observe/page"
+    page = "routerd/watch/page"
     assert sorted(os.listdir(site / page)) == sorted(os.listdir(TOP / page))  # noqa: PTH208
 
     shell.environment["PYTHONPATH"] = str(site)

@@ -9,7 +9,7 @@ from itertools import permutations
 import msgpack
 import networkx as nx
 import pytest
-from hypothesis import Phase, given, settings
+from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from routerd.protocols.parts.flooding import Flooding
@@ -21,18 +21,12 @@ from routerd.sim.simulation import Simulation
 from routerd.topology.choices import PROTOCOL
 from routerd.units import SECOND
 from tests.support.overhearing import control_shares
-from tests.support.strategies import NONSENSE, faults, graphs, mutated
+from tests.support.strategies import HEAL_AT, NONSENSE, disasters, mutated, restarts
 from tests.support.virtual import MessagesTo0From1, balances, links_of, plan, run, started
 
 WIRED = [name for name in PROTOCOL.known() if not getattr(PROTOCOL.find(name), "needs_radio", False)]
-HEAL_AT = 5
 every_protocol = pytest.mark.parametrize("protocol", WIRED)
-
-
-@st.composite
-def disasters(draw):
-    graph = draw(graphs(most=6))
-    return graph, draw(st.lists(faults(graph, HEAL_AT), min_size=1, max_size=5)), draw(st.integers(0, 99))
+SEARCHES = {"disasters": disasters(), "restarts": restarts()}
 
 
 def objects_held(protocol):
@@ -47,14 +41,14 @@ def objects_held(protocol):
     return len(seen)
 
 
-def check_recovery(protocol, graph, events, seed):
+def check_recovery(protocol, graph, events, run_seed):
     settled = HEAL_AT + PROTOCOL.find(protocol).settles_within
     pairs = list(permutations(graph, 2))
     check = {"rate": "5pps", "pattern": "constant", "start": f"{settled}s"}
     simulation = Simulation(
         plan(
             protocol=protocol,
-            seed=seed,
+            seed=run_seed,
             duration=f"{settled + 1}s",
             warmup="0s",
             routers=len(graph),
@@ -77,19 +71,23 @@ def check_recovery(protocol, graph, events, seed):
 
 
 @every_protocol
-@given(disaster=disasters())
-def test_all_pairs_deliver_again_after_any_faults(protocol, disaster):
-    check_recovery(protocol, *disaster)
+@pytest.mark.parametrize("search", SEARCHES)
+@given(data=st.data())
+def test_all_pairs_deliver_again_after_any_faults(protocol, search, data):
+    check_recovery(protocol, *data.draw(SEARCHES[search]))
 
 
+@pytest.mark.parametrize("variant", range(5))
 @pytest.mark.parametrize("dropped_step", ["_exchange_database", "_overtake"])
-def test_the_fault_test_finds_a_planted_bug(dropped_step, monkeypatch):
+def test_the_fault_test_finds_a_planted_bug(dropped_step, variant, monkeypatch):
+    """The test above, with CI's settings but no shrinking. Any edit changes its examples, so no seed may matter."""
     monkeypatch.setattr(Flooding, dropped_step, lambda *_: None)
 
-    @settings(max_examples=300, phases=[Phase.generate], report_multiple_bugs=False)
-    @given(disasters())
-    def search(disaster):
-        check_recovery("spf", *disaster)
+    @seed(variant)
+    @settings(settings.get_profile("quick"), phases=[Phase.generate], report_multiple_bugs=False)
+    @given(data=st.data())
+    def search(data):
+        test_all_pairs_deliver_again_after_any_faults.hypothesis.inner_test("spf", "restarts", data)
 
     with pytest.raises(AssertionError, match="did not recover"):
         search()

@@ -3,14 +3,16 @@
 import networkx as nx
 from hypothesis import strategies as st
 
+HEAL_AT = 5
+
 
 @st.composite
-def graphs(draw, most=8, costs=(1, 1, 2, 3), connected=True):
-    count = draw(st.integers(2, most))
+def graphs(draw, most=8, costs=(1, 1, 2, 3), connected=True, least=2, extra_links=None):
+    count = draw(st.integers(least, most))
     graph = nx.empty_graph(count)
     pairs = st.tuples(st.integers(0, count - 1), st.integers(0, count - 1))
     tree = [(draw(st.integers(0, node - 1)), node) for node in range(1, count)] if connected else []
-    for a, b in [*tree, *draw(st.lists(pairs, max_size=2 * count))]:
+    for a, b in [*tree, *draw(st.lists(pairs, max_size=extra_links or 2 * count))]:
         if a != b:
             graph.add_edge(a, b, cost=draw(st.sampled_from(costs)))
     return graph
@@ -34,6 +36,33 @@ def faults(draw, graph, until):
     if lasts := draw(st.sampled_from([None, "20ms", "500ms", "1100ms", "3s"])):
         event.setdefault("for", lasts)
     return {"at": f"{draw(st.integers(0, 10 * until - 1)) * 100}ms", **event}
+
+
+@st.composite
+def disasters(draw):
+    """A network, unrelated faults that begin before HEAL_AT, and a seed."""
+    graph = draw(graphs(most=6))
+    return graph, draw(st.lists(faults(graph, HEAL_AT), min_size=1, max_size=5)), draw(st.integers(0, 99))
+
+
+@st.composite
+def restarts(draw):
+    """A disaster in which a transit router loses a neighbour, has time to tell the others, and crashes.
+
+    It comes back with no memory, to a network that remembers what is no longer true. Unrelated faults seldom line
+    up so. The network is a tree with at most one more link, since a detour would hide a stale route.
+    """
+    graph = draw(graphs(least=4, most=6, extra_links=1))
+    router = draw(st.sampled_from([node for node in graph if graph.degree[node] > 1]))
+    neighbour = draw(st.sampled_from(list(graph[router])))
+    link = {"link": [router, neighbour]}
+    loss = draw(st.sampled_from([link, link | {"carrier": True}, {"router": neighbour}]))
+    lost_at = draw(st.integers(5, 20))
+    crash = {"at": f"{(lost_at + draw(st.integers(12, 25))) * 100}ms", "router": router}
+    if lasts := draw(st.sampled_from([None, None, "20ms", "1100ms"])):
+        crash["for"] = lasts
+    others = draw(st.lists(faults(graph, HEAL_AT), max_size=1))
+    return graph, [{"at": f"{lost_at * 100}ms", **loss}, crash, *others], draw(st.integers(0, 99))
 
 
 SCALARS = st.one_of(

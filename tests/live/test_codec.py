@@ -1,0 +1,61 @@
+"""What a live run would put in its datagrams is all that routers need: in virtual time, no figure moves."""
+
+import pytest
+
+from routerd.live.transport.codec import Codec
+from routerd.router.packet import Packet
+from routerd.sim.simulation import Simulation
+from routerd.topology.choices import SCHEDULER
+from tests.protocols.test_every_protocol import every_protocol, square
+from tests.support.radio import DIAMOND, every_radio_protocol, flow, radios
+from tests.support.virtual import plan
+
+CLASSES = {"voice": {"delay": "20ms"}}
+BUSY = {
+    "duration": "5s",
+    "warmup": "0s",
+    "defaults": {"link": {"rate": "512kbps", "queue": 10, "loss": "1%"}},
+    "classes": CLASSES,
+    "traffic": [
+        {"matrix": "uniform", "rate": "100pps", "size": {"exponential": "512B"}},
+        {"from": 1, "to": 3, "rate": "100pps", "class": "voice"},
+    ],
+    "events": [{"at": "1s", "link": [0, 1], "for": "1.5s"}, {"at": "3s", "router": 2, "for": "500ms"}],
+}
+
+
+def check_same_through_the_codec(topology):
+    the_plan = plan(**topology)
+    codec, packets = Codec(the_plan), []
+
+    def transport(wire):
+        def send(due, frame):
+            packets.append(isinstance(frame, Packet))
+            wire.expect(due, codec.decode(codec.encode(frame), due))
+
+        return send
+
+    coded, plain = Simulation(the_plan, transport=transport).finish(), Simulation(the_plan).finish()
+    assert coded.model_dump(exclude={"host"}) == plain.model_dump(exclude={"host"})
+    assert sum(packets) >= plain.packets.delivered > 0
+    return plain
+
+
+@every_protocol
+def test_a_wired_protocol_gives_the_same_result(protocol):
+    check_same_through_the_codec(square(protocol, **BUSY))
+
+
+@every_radio_protocol
+def test_a_radio_protocol_gives_the_same_result(protocol):
+    traffic = [flow(0, 3, 20), flow(2, 1, 20, **{"class": "voice"})]
+    events = [{"at": "12s", "router": 1, "for": "2s"}, {"at": "16s", "router": 2}]
+    check_same_through_the_codec(
+        radios(protocol, DIAMOND, duration="20s", classes=CLASSES, traffic=traffic, events=events)
+    )
+
+
+@pytest.mark.parametrize("scheduler", SCHEDULER.known())
+def test_a_scheduler_gives_the_same_result(scheduler):
+    result = check_same_through_the_codec(square("static", scheduler=scheduler, **BUSY))
+    assert bool(result.control.messages) == (scheduler == "demal")

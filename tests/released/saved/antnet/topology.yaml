@@ -1,0 +1,22 @@
+format: 1
+name: antnet
+seed: 1
+duration: 6s
+warmup: 2s
+ttl: 255
+protocol: {name: antnet, hello: 250ms, dead: 1s, ant_interval: 100ms, learning_rate: 0.3, queue_weight: 0.3, squash: 10,
+  window: 5s, data_exponent: 1.2}
+scheduler: fifo
+defaults:
+  link: {rate: 1Mbps, delay: 2ms, queue: 100, loss: 0%, cost: 1}
+  router: {}
+routers: [a, b, c, d]
+links:
+  - [a, b]
+  - [b, c]
+  - [c, d]
+  - {between: [d, a], delay: 5ms, cost: 2}
+traffic:
+  - {name: call, from: a, to: c, rate: 100pps, size: 512B, pattern: constant, class: best-effort, start: 0s}
+events:
+  - {at: 3s, link: [b, c], carrier: true, for: 1s}

@@ -1,0 +1,22 @@
+format: 1
+name: cpn
+seed: 1
+duration: 6s
+warmup: 2s
+ttl: 255
+protocol: {name: cpn, hello: 250ms, dead: 1s, smart: 20%, explore: 5%, learning_rate: 0.5, memory: 0.8, path_life: 1s,
+  retry: 100ms}
+scheduler: fifo
+defaults:
+  link: {rate: 1Mbps, delay: 2ms, queue: 100, loss: 0%, cost: 1}
+  router: {}
+routers: [a, b, c, d]
+links:
+  - [a, b]
+  - [b, c]
+  - [c, d]
+  - {between: [d, a], delay: 5ms, cost: 2}
+traffic:
+  - {name: call, from: a, to: c, rate: 100pps, size: 512B, pattern: constant, class: best-effort, start: 0s}
+events:
+  - {at: 3s, link: [b, c], carrier: true, for: 1s}

@@ -1,0 +1,22 @@
+format: 1
+name: live
+seed: 1
+duration: 8.253s
+warmup: 1s
+ttl: 255
+protocol: {name: spf, hello: 250ms, dead: 1s, spf_delay: 5ms, lsa_interval: 50ms, refresh: 1800s}
+scheduler: fifo
+defaults:
+  link: {rate: 1Mbps, delay: 50ms, queue: 100, loss: 0%, cost: 1}
+  router: {}
+routers: [a, b, c, d]
+links:
+  - [a, b]
+  - [b, c]
+  - [c, d]
+  - {between: [d, a], cost: 2}
+traffic:
+  - {name: call, from: a, to: c, rate: 100pps, size: 512B, pattern: constant, class: best-effort, start: 0s}
+events:
+  - {at: 2.814s, link: [b, c], state: down}
+  - {at: 5.882s, heal: true}
