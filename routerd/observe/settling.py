@@ -12,6 +12,7 @@ from statistics import fmean, linear_regression, stdev
 
 LEAST_POINTS = 5
 _LEAST_TAIL = 3
+_MOST_STRAYS = 2
 _BATCHES = 10
 _CLEAR_TREND = 4.0  # standard errors of the slope
 _MATERIAL = 0.05
@@ -37,8 +38,14 @@ def settling(series: Sequence[float], since: int = 0) -> Settling:
         return Settling(trending=True)
     level, index = fmean(values[cut:]), since + cut
     band = max(_DEVIATIONS * stdev(values[cut:]), _MATERIAL * level)
-    while index and abs(series[index - 1] - level) <= band:
-        index -= 1
+    inside = [abs(value - level) <= band for value in series[:index]]
+    while index:
+        # A point or two that stray from a level stretch are its noise.
+        before = range(index - 1, max(index - 2 - _MOST_STRAYS, since + _LEAST_TAIL - 2), -1)
+        level_at = (each for each in before if all(inside[each - _LEAST_TAIL + 1 : each + 1]))
+        if (earlier := index - 1 if inside[index - 1] else next(level_at, None)) is None:
+            break
+        index = earlier
     return Settling(index)
 
 

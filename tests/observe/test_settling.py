@@ -36,6 +36,11 @@ def test_a_series_that_is_still_on_its_way_is_trending(shape):
     assert sum(each.trending and each.index is None for each in outcomes(shape, 60)) >= 190
 
 
+def test_a_stray_second_does_not_put_off_the_settling():
+    series = noisy(lambda t: 30 if t in (0, 1, 17) else 10, 40, seed=1)
+    assert settling(series).index == 2
+
+
 def test_too_few_points_tell_nothing():
     found = settling([1, 2, 3, 4])
     assert (found.index, found.trending) == (None, False)
