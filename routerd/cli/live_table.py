@@ -3,10 +3,10 @@
 import sys
 from contextlib import suppress
 
-from routerd.live.control.commands import Document
 from routerd.live.run import Watcher
 from routerd.live.supervisor.supervisor import Supervisor
 from routerd.units import SECOND
+from routerd.watch.documents import Document
 
 _ROW = "{:>7} {:>9} {:>10} {:>8} {:>11} {:>10} {:>8} {:>8}"
 _HEADING = _ROW.format(

@@ -12,7 +12,7 @@ import uvloop
 
 from routerd.live.control import discovery
 from routerd.live.control import server as control
-from routerd.live.control.commands import Commands, Document
+from routerd.live.control.commands import Commands
 from routerd.live.hosts.service import HostService
 from routerd.live.launchers.ray_session import require_ray
 from routerd.live.supervisor.placement import place, reserve_descriptors
@@ -23,6 +23,7 @@ from routerd.sim.signals import stop_signals
 from routerd.topology.plan import Plan
 from routerd.watch import server as web
 from routerd.watch.access_control import AccessControl
+from routerd.watch.documents import Document
 from routerd.watch.prometheus import targets
 
 
@@ -92,13 +93,13 @@ async def _run(plan: Plan, groups: list[list[int]], launch: Launch, watcher: Wat
             stack.push_async_callback(hosts.close)
             handlers |= {"down": down, "host": hosts.open}
             await stack.enter_async_context(control.serving(folder, handlers))
-            web_server = web.WebServer(supervisor, commands, access)
+            web_server = web.WebServer(supervisor, access, out)
             await stack.enter_async_context(web_server.serving(listener))
             stack.enter_context(targets.announced(name, address, folder))
             watcher.started(await commands.status())
             result = await supervisor.run(tick)
             saved.finish(result, supervisor.totals.timeline, supervisor.pool.typed)
             await hosts.close()  # before `down` returns
-            await web_server.finish(result)
+            await web_server.finish()
         finished.set_result({"result": result.model_dump(mode="json"), "out": str(out)})
         return result, out

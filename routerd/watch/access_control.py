@@ -5,7 +5,8 @@ import secrets
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-_LOOPBACK_NAMES = ("127.0.0.1", "localhost")
+LOOPBACK = "127.0.0.1"
+_LOOPBACK_NAMES = (LOOPBACK, "localhost")
 _FROM_DOCKER_DESKTOP = "host.docker.internal"
 
 

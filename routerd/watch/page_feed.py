@@ -1,113 +1,113 @@
-"""The updates for one open page. They come from the supervisor's accounts, so they cost the routers nothing."""
+"""Turns snapshots into the updates for one open page. In the browser, page/network.js takes them in."""
 
 from collections import deque
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
-from routerd.live.control.commands import Commands, Document
-from routerd.live.supervisor.supervisor import Supervisor
-from routerd.observe.result import Result
+from routerd.observe.snapshot import EventTime, Overview, RouterState, Snapshot
 from routerd.observe.timeline import Row
-from routerd.units import SECOND
-from routerd.watch.event_times import EventTimes
+from routerd.watch.documents import Document, link_documents, rounded_position
 
-_USE_WINDOW = 2 * SECOND
-_PAST_SECONDS = 120
-_MOST_MARKS = 500
+_USE_WINDOW_S = 2.0
+_MOST_EVENT_TIMES = 500
 _MOST_REAL_FLOWS = 12
-_OF_THE_RESULT = {"protocol", "scheduler", "duration_s", "warmup_s", "problems", "packets", "delay_ms"}
 
 
-class _Counted(NamedTuple):
-    """What a port had sent by the time that its router has counted up to."""
+class _BytesSent(NamedTuple):
+    """By a port, up to the time that its router has counted until."""
 
-    time: int
-    data_bytes: int
-    all_bytes: int
-
-
-def _real_traffic(result: Document) -> Document | None:
-    if not (real := result.get("real_traffic")):
-        return None
-    flows = [{"name": name, **result["flows"][name]} for name in real["flows"]]
-    shown = sorted(flows, key=lambda flow: -flow["packets"]["sent"])[:_MOST_REAL_FLOWS]
-    shown.sort(key=lambda flow: flow["name"])
-    return {"flows": shown, "more": len(flows) - len(shown), "refused": real["refused"]}
+    until_s: float
+    data: int
+    total: int
 
 
 class PageFeed:
-    def __init__(self, supervisor: Supervisor, commands: Commands) -> None:
-        self._supervisor = supervisor
-        self._commands = commands
-        self._marks = EventTimes(supervisor.totals.occurrences)
+    def __init__(self, out: Path | None) -> None:
+        """`out` is where the run is saved."""
+        self._out = out
+        self._event_times_sent = 0
         self._next_second = 0
-        self._earlier: deque[tuple[int, dict[tuple[int, int], _Counted]]] = deque()
+        self._earlier: deque[tuple[float, dict[tuple[str, str | None], _BytesSent]]] = deque()
 
-    async def update(self, final: Result | None) -> Document:
-        """`seconds` and `marks` hold only what is new; all else is whole."""
-        status, plan = await self._commands.status(), self._supervisor.plan
-        result = final.model_dump(mode="json") if final else status["result"]
-        marks = self._marks.take(self._supervisor.pool.now())[-_MOST_MARKS:]
-        routers = [
-            {
-                "name": name,
-                "state": router["state"],
-                "position": router.get("position") or plan.routers[plan.ids[name]].position,
-                "gauges": list(self._gauges(plan.ids[name])),
-            }
-            for name, router in status["routers"].items()
-        ]
+    def update(self, snapshot: Snapshot) -> Document:
+        """`seconds` and `event_times` hold only what is new; all else is whole."""
         return {
-            "name": status["name"],
-            "time_s": final.duration_s if final else status["time_s"],
-            "ended": final is not None,
-            "out": status["out"],
-            "result": {key: result[key] for key in _OF_THE_RESULT},
-            "real_traffic": _real_traffic(result),
-            "routers": routers,
-            "wired": bool(plan.links),
-            "links": status["links"],
-            "ports": list(self._ports()),
-            "seconds": self._new_seconds(),
-            "marks": [{"at_s": mark.at / SECOND, "what": mark.what} for mark in marks],
+            "name": snapshot.name,
+            "time_s": snapshot.overview.duration_s if snapshot.ended else round(snapshot.time_s, 3),
+            "ended": snapshot.ended,
+            "out": self._out and str(self._out),
+            "result": _figures(snapshot.overview),
+            "real_traffic": _real_traffic(snapshot.overview),
+            "routers": [_router(name, router) for name, router in snapshot.routers.items()],
+            "wired": bool(snapshot.links),
+            "links": link_documents(snapshot),
+            "ports": list(self._ports(snapshot)),
+            "seconds": self._new_seconds(snapshot),
+            "event_times": [{"at_s": e.at_s, "what": e.what} for e in self._new_event_times(snapshot)],
         }
 
-    def _gauges(self, router: int) -> Iterator[Document]:
-        for each in self._supervisor.metrics.readings(router):
-            yield {"name": each.name, "about": each.about, "peer": self._name(each.peer), "value": each.value}
-
-    def _name(self, peer: int | None) -> str | None:
-        return None if peer is None or peer < 0 else self._supervisor.plan.names[peer]
-
-    def _ports(self) -> Iterator[Document]:
-        pool, metrics, earlier = self._supervisor.pool, self._supervisor.metrics, self._earlier
-        counted = {
-            ends: _Counted(
-                pool.slot_of[ends[0]].reported_until, port.data_bytes, port.data_bytes + port.message_bytes
+    def _ports(self, snapshot: Snapshot) -> Iterator[Document]:
+        sent = {
+            (port.router, port.peer): _BytesSent(
+                snapshot.routers[port.router].counted_until_s,
+                port.data_bytes,
+                port.data_bytes + port.message_bytes,
             )
-            for ends, port in metrics.ports.items()
+            for port in snapshot.ports
         }
-        earlier.append((pool.now(), counted))
-        while len(earlier) > 2 and earlier[1][0] <= earlier[-1][0] - _USE_WINDOW:
+        earlier = self._earlier
+        earlier.append((snapshot.time_s, sent))
+        while len(earlier) > 2 and earlier[1][0] <= snapshot.time_s - _USE_WINDOW_S:
             earlier.popleft()
-        for ends, now in counted.items():
+        for port, (ends, now) in zip(snapshot.ports, sent.items(), strict=True):
             before = earlier[0][1].get(ends, now)
-            span = (now.time - before.time) / SECOND
-            bits = 8 * (now.all_bytes - before.all_bytes) / span if span else None
-            rate = metrics.rate(*ends)
+            span = now.until_s - before.until_s
+            bps = 8 * (now.total - before.total) / span if span else None
             yield {
-                "router": self._name(ends[0]),
-                "peer": self._name(ends[1]),
-                "bps": None if bits is None else round(bits),
-                "use": round(bits / rate, 4) if rate and bits is not None else None,
-                "has_data": now.data_bytes > before.data_bytes,
-                "queued": metrics.ports[ends].queued,
+                "router": port.router,
+                "peer": port.peer,
+                "bps": None if bps is None else round(bps),
+                "use": round(bps / port.rate_bps, 4) if port.rate_bps and bps is not None else None,
+                "has_data": now.data > before.data,
+                "queued": port.queued,
             }
 
-    def _new_seconds(self) -> list[Row]:
-        """Only whole ones that every worker has reported: part of a second would look like an outage."""
-        totals = self._supervisor.totals
-        known = min(self._supervisor.pool.reported_until, totals.end or 2**63) // SECOND
-        known = min(known, len(totals.timeline))
-        first, self._next_second = max(self._next_second, known - _PAST_SECONDS), known
-        return [totals.timeline.row(second) for second in range(first, known)]
+    def _new_seconds(self, snapshot: Snapshot) -> list[Row]:
+        new = [row for row in snapshot.timeline if (row["time_s"] or 0) >= self._next_second]
+        if new:
+            self._next_second = int(new[-1]["time_s"] or 0) + 1
+        return new
+
+    def _new_event_times(self, snapshot: Snapshot) -> list[EventTime]:
+        new = snapshot.event_times[self._event_times_sent :]
+        self._event_times_sent = len(snapshot.event_times)
+        return new[-_MOST_EVENT_TIMES:]
+
+
+def _router(name: str, router: RouterState) -> Document:
+    gauges = [
+        {"name": e.name, "about": e.about, "peer": e.peer, "value": e.value} for e in router.instruments
+    ]
+    return {"name": name, "state": router.state, "position": rounded_position(router), "gauges": gauges}
+
+
+def _figures(overview: Overview) -> Document:
+    return {
+        "protocol": overview.protocol,
+        "scheduler": overview.scheduler,
+        "duration_s": overview.duration_s,
+        "warmup_s": overview.warmup_s,
+        "problems": overview.problems,
+        "packets": overview.packets.model_dump(mode="json"),
+        "delay_ms": overview.delay_ms.model_dump(mode="json"),
+    }
+
+
+def _real_traffic(overview: Overview) -> Document | None:
+    if not overview.real_traffic:
+        return None
+    flows = overview.real_flows
+    busiest = sorted(flows, key=lambda name: -flows[name].packets.sent)[:_MOST_REAL_FLOWS]
+    shown = [{"name": name, **flows[name].model_dump(mode="json")} for name in sorted(busiest)]
+    return {"flows": shown, "more": len(flows) - len(shown), "refused": overview.real_traffic.refused}

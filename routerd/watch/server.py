@@ -7,6 +7,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from importlib.resources import files
+from pathlib import Path
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -14,18 +15,16 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic_core import to_json
 
 from routerd.errors import InputError, RunError
-from routerd.live.control.commands import Commands, Document
-from routerd.live.supervisor.supervisor import Supervisor
-from routerd.live.supervisor.worker_pool import until
-from routerd.live.transport.udp import LOOPBACK
-from routerd.observe.result import Result
-from routerd.watch.access_control import AccessControl
+from routerd.watch.access_control import LOOPBACK, AccessControl
+from routerd.watch.documents import Document, fault_document
 from routerd.watch.page_feed import PageFeed
 from routerd.watch.page_routes import PageRoutes
 from routerd.watch.prometheus.exporter import Exporter
+from routerd.watch.watched_network import WatchedNetwork
 
 _UPDATE_PERIOD = 0.5
 _REST_PER_WORK = 20  # a large network gets fewer updates, so that a page takes 5% of a core at most
+_LAST_UPDATE_PATIENCE = 2.0
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
@@ -46,15 +45,17 @@ def listen(port: int | None) -> socket.socket:
 
 
 class WebServer:
-    def __init__(self, supervisor: Supervisor, commands: Commands, access: AccessControl) -> None:
-        self._supervisor = supervisor
-        self._commands = commands
+    def __init__(self, network: WatchedNetwork, access: AccessControl, out: Path | None) -> None:
+        """`out` is where the run is saved."""
+        self._network = network
         self._access = access
-        self._exporter = Exporter(supervisor)
-        self._page_routes = PageRoutes(supervisor, commands)
+        self._out = out
+        self._exporter = Exporter(network)
+        self._page_routes = PageRoutes(network)
         self._files = {file.name: file for file in (files("routerd.watch") / "page").iterdir()}
-        self._final: Result | None = None
-        self._open_pages = 0
+        self._ended = asyncio.Event()
+        self._open_pages: set[asyncio.Event] = set()
+        """Each is set when its page's stream has closed."""
 
     @asynccontextmanager
     async def serving(self, listener: socket.socket) -> AsyncIterator[None]:
@@ -79,10 +80,11 @@ class WebServer:
         finally:
             await runner.cleanup()
 
-    async def finish(self, result: Result) -> None:
-        """Returns when open pages and scrapers have had the final figures, or their chance."""
-        self._final = result
-        await asyncio.gather(self._exporter.finish(result), until(lambda: not self._open_pages, 2))
+    async def finish(self) -> None:
+        """After the run's end. Returns when open pages and scrapers have had the final figures, or their chance."""
+        self._ended.set()
+        pages = [_wait(closed, _LAST_UPDATE_PATIENCE) for closed in self._open_pages]
+        await asyncio.gather(self._exporter.finish(), *pages)
 
     async def _file(self, request: web.Request) -> web.Response:
         name = request.match_info.get("name", "index.html")
@@ -97,22 +99,23 @@ class WebServer:
     async def _updates(self, request: web.Request) -> web.StreamResponse:
         """Server-sent events. The last one says that the network has ended."""
         stream = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
-        feed = PageFeed(self._supervisor, self._commands)
-        self._open_pages += 1
+        feed, closed = PageFeed(self._out), asyncio.Event()
+        self._open_pages.add(closed)
         try:
             with suppress(ConnectionError):
                 await stream.prepare(request)
                 while True:
                     began = time.process_time()
-                    update = await feed.update(self._final)
-                    event = b"data: " + _json(update) + b"\n\n"
+                    snapshot = self._network.snapshot(with_result=False)
+                    event = b"data: " + _json(feed.update(snapshot)) + b"\n\n"
                     rest = max(_UPDATE_PERIOD, _REST_PER_WORK * (time.process_time() - began))
                     await stream.write(event)
-                    if update["ended"]:
+                    if snapshot.ended:
                         break
-                    await until(lambda: self._final, rest)
+                    await _wait(self._ended, rest)
         finally:
-            self._open_pages -= 1
+            self._open_pages.remove(closed)
+            closed.set()
         return stream
 
     async def _routes(self, request: web.Request) -> web.Response:
@@ -129,7 +132,12 @@ class WebServer:
             event = await request.json()
         if not isinstance(event, dict):
             raise InputError('send one event as JSON, like {"link": ["a", "b"], "state": "down"}.')
-        return _answer(await self._commands.fault(event))
+        return _answer(fault_document(await self._network.inject(event)))
+
+
+async def _wait(event: asyncio.Event, seconds: float) -> None:
+    with suppress(TimeoutError):
+        await asyncio.wait_for(event.wait(), seconds)
 
 
 def _json(document: Document) -> bytes:

@@ -4,12 +4,10 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any
+
+from routerd.observe.routes import NamedRoute
 
 _NEGLIGIBLE = 1e-6
-
-Table = Sequence[Mapping[str, Any]]
-"""A router's ways to the destination, as `routerd routes --json` gives them."""
 
 
 @dataclass
@@ -22,29 +20,29 @@ class Split:
 async def follow(
     senders: Mapping[str, float],
     destination: str,
-    table_of: Callable[[str], Awaitable[Table]],
+    routes_of: Callable[[str], Awaitable[Sequence[NamedRoute]]],
     passes: Callable[[str, str], bool],
     ttl: int,
 ) -> Split:
     """Only routers that the traffic reaches are asked, each once, and in turn: many may share a worker."""
     split, total = Split(), sum(senders.values())
-    tables: dict[str, Table] = {}
+    tables: dict[str, Sequence[NamedRoute]] = {}
     waiting = {router: weight / total for router, weight in senders.items()}
     for _ in range(ttl):
         reached: dict[str, float] = defaultdict(float)
         for router, amount in waiting.items():
             if router not in tables:
-                tables[router] = await table_of(router)
-            for way in tables[router]:
+                tables[router] = await routes_of(router)
+            for route in tables[router]:
                 # A packet keeps to a whole path, whatever the routers on it would choose for their own.
-                whole = way["path"][-1:] == [destination]
-                share = amount * way["share"]
-                for hop in pairwise(way["path"] if whole else (router, way["next_hop"])):
+                whole = route.path[-1:] == (destination,)
+                share = amount * route.share
+                for hop in pairwise(route.path if whole else (router, route.next_hop)):
                     split.links[hop] += share
                     if not passes(*hop):
                         break
                 else:
-                    reached[destination if whole else way["next_hop"]] += share
+                    reached[destination if whole else route.next_hop] += share
         split.arriving += reached.pop(destination, 0.0)
         waiting = {router: amount for router, amount in reached.items() if amount > _NEGLIGIBLE}
     return split

@@ -56,7 +56,7 @@ def test_a_fault_needs_the_token_and_a_matching_host_and_origin(endpoint):
 
 
 def test_nothing_served_without_the_token_holds_it(endpoint):
-    page = [f"/page/{file.name}" for file in (PROJECT / "routerd" / "observe" / "page").iterdir()]
+    page = [f"/page/{file.name}" for file in (PROJECT / "routerd" / "watch" / "page").iterdir()]
     asking = ["/api/updates", "/api/routes?router=a", "/api/split?to=a"]
     for path in ["/", "/metrics", *page, *asking]:
         status, text = request(endpoint.origin + path)

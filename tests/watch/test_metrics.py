@@ -1,34 +1,25 @@
-"""The metrics, fed by a network in virtual time."""
+"""The metrics of a simulation's snapshots."""
+
+from pathlib import Path
 
 import networkx as nx
 import pytest
 
-from routerd.event_queue import EventQueue
-from routerd.observe.run_totals import RunTotals
-from routerd.router.instruments import Reading
-from routerd.router.port_counts import PortCounts
-from routerd.units import SECOND
+from routerd import Simulation
 from routerd.watch.prometheus.metrics import Metrics
-from routerd.world.faults import Faults
-from routerd.world.network import Network
-from routerd.world.report import Report
 from tests.support.virtual import links_of, plan
 
 
 class Metered:
     def __init__(self, **topology):
-        self.plan, self.clock = plan(**topology), EventQueue()
-        self.metrics = Metrics("net", RunTotals(self.plan), Faults(self.plan, self.clock))
-        self.network = Network(self.plan, self.clock, range(len(self.plan.names)), self.metrics.add)
-        self.network.start()
+        self.simulation = Simulation(plan(**topology))
 
     def run_until(self, second):
-        self.clock.run_until(second * SECOND)
-        for id, router in self.network.routers.items():
-            self.metrics.add_readings(id, router.readings())
+        self.simulation.run_until(second + 1e-9)  # past that second's report
 
     def samples(self):
-        return [sample for family in self.metrics.collect() for sample in family.samples]
+        metrics = Metrics(self.simulation.snapshot(with_result=False), began=0)
+        return [sample for family in metrics.collect() for sample in family.samples]
 
     def values(self, name, **labels):
         named = (each for each in self.samples() if each.name == f"routerd_{name}")
@@ -87,13 +78,20 @@ def test_delay_and_link_figures_are_those_of_the_wire():
 
 
 def test_a_radios_port_has_an_empty_peer():
-    network = Metered(routers=["a", "b"], links=[])
-    network.metrics.add(
-        Report(
-            0, SECOND, -1, [], [], [(0, -1, PortCounts(100, 0, 50, {"fep": 1}, 3))], [], [], [], [], 0, {}, []
-        )
+    network = Metered(
+        routers={"a": {"position": [0, 0]}, "b": {"position": [0, 10]}},
+        radio={"range": "100m", "rate": "1Mbps"},
+        protocol="aodv",
+        scheduler=f"{Path(__file__).with_name('gauged.py')}:Gauged",
+        traffic=[
+            {"from": "a", "to": "b", "rate": "10pps", "size": "1000B", "pattern": "constant", "stop": "2s"}
+        ],
     )
-    network.metrics.add_readings(0, [Reading("pheromone", "", -1, False, 0.5)])
-    for name, value in (("link_bytes_total", 150), ("queue_packets", 3), ("learning_pheromone", 0.5)):
-        assert network.values(name, router="a", peer="") == [value]
+    network.run_until(3)
+    radio = {"router": "a", "peer": ""}
+    (control,) = network.values("control_bytes_total", router="a")
+    assert network.values("link_bytes_total", **radio) == [20_000 + control]
+    assert network.values("link_capacity_bytes_per_second", **radio) == [125_000]
+    assert network.values("queue_packets", **radio) == [0]
+    assert network.values("learning_pheromone", **radio)[0] >= 20
     assert not network.values("link_up")

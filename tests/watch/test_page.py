@@ -72,8 +72,8 @@ def test_a_click_cuts_a_link_and_the_traffic_moves(shell, page):
     ]
     expect(lower.locator(lit)).to_have_count(1)
     expect(button(page, "link 19 - 20").locator(lit)).to_have_count(0)
-    expect(page.locator("#marks")).to_contain_text("link 20 - 21 down")
-    expect(page.locator(".chart .mark")).to_have_count(3)
+    expect(page.locator("#events")).to_contain_text("link 20 - 21 down")
+    expect(page.locator(".chart .event")).to_have_count(3)
     expect(page.locator(".chart .keys").last).to_contain_text("link down")
 
     page.select_option("#destination", "5")
@@ -110,7 +110,7 @@ def test_names_stay_text_and_routers_without_positions_are_laid_out(shell, page)
     expect(page.locator("#routes")).to_contain_text("<img src=x> by __proto__")
     page.select_option("#chosen", "")
     button(page, "link __proto__ - <img src=x>").press("Enter")
-    expect(page.locator("#marks")).to_contain_text("link __proto__ - <img src=x> down")
+    expect(page.locator("#events")).to_contain_text("link __proto__ - <img src=x> down")
     expect(page.locator("img")).to_have_count(1)  # the logo
 
     assert not page.complaints

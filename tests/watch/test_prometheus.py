@@ -117,11 +117,13 @@ def check_dashboards(prometheus):
                 legend = set(re.findall(r"{{(\w+)}}", target["legendFormat"]))
                 assert all(legend <= labels.keys() for labels, _ in series), panel["title"]
         (faults,) = dashboard["annotations"]["list"]
-        marks = {
+        event_times = {
             s["what"]: times[-1] for s, times in prometheus.over_time(filled_in(faults["expr"], NETWORK))
         }
-        assert marks["end of link a - b down"] - marks["link a - b down"] == pytest.approx(2000, abs=1)
-        assert prometheus.start < marks["router b down"] / 1000 < time.time()
+        assert event_times["end of link a - b down"] - event_times["link a - b down"] == pytest.approx(
+            2000, abs=1
+        )
+        assert prometheus.start < event_times["router b down"] / 1000 < time.time()
         choices = {each["name"]: choices_of(prometheus, each) for each in dashboard["templating"]["list"][1:]}
         assert choices == {"network": {NETWORK, "ring"}, "router": {"a", "b", ODD}}
 

@@ -1,37 +1,45 @@
-"""The course of a live run. The supervisor keeps the accounts; it never touches a packet."""
+"""The course of a live run. The supervisor adds up the workers' reports; it never touches a packet."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from routerd.errors import InputError, RunError
 from routerd.event_queue import EventQueue
 from routerd.live.supervisor.worker_pool import WorkerPool, until
 from routerd.observe import validity
 from routerd.observe.result import Result
+from routerd.observe.routes import NamedRoute, named
 from routerd.observe.run_totals import RunTotals
+from routerd.observe.snapshot import RouterProcess, Snapshot
+from routerd.observe.snapshot_builder import SnapshotBuilder
 from routerd.observe.summary import Summary
 from routerd.sim.simulation import USUAL_DRAIN
 from routerd.topology.events import Event
 from routerd.topology.plan import Plan
+from routerd.topology.references import checked_event
 from routerd.units import SECOND, nanoseconds
-from routerd.watch.prometheus.metrics import Metrics
 from routerd.world.faults import Faults
 from routerd.world.report import Report
 
 _NOTICE = SECOND // 20  # so that every worker hears of a change before its time
 _START_PATIENCE = 600.0
+_ROUTES_PATIENCE = 5.0
 _LONGEST_DRAIN = 15 * SECOND  # somebody is waiting
 
 
 class Supervisor:
+    """It is also the `WatchedNetwork` of the page and Prometheus."""
+
     def __init__(self, name: str, plan: Plan, groups: list[list[int]]) -> None:
-        self.name = name
         self.plan = plan
         self.totals = RunTotals(plan)
         self._clock = EventQueue()
         self._faults = Faults(plan, self._clock, on_occurrence=self.totals.occurrences.append)
-        self.metrics = Metrics(name, self.totals, self._faults)
-        self.pool = WorkerPool(plan, groups, self._on_report, self.metrics.add_readings, self._on_killed)
+        self._snapshots = SnapshotBuilder(name, "live", self.totals, self._faults, self._result)
+        on_readings = self._snapshots.counters.add_readings
+        self.pool = WorkerPool(plan, groups, self._on_report, on_readings, self._on_killed)
+        self._final: Result | None = None
         self._stops_asked = 0
         self._notes: list[str] = []
 
@@ -63,11 +71,28 @@ class Supervisor:
             self.totals.add_in_flight(slot.in_flight)
         names = ", ".join(self.plan.names[router] for slot in silent[:5] for router in slot.routers[:5])
         unheard = [f"The worker of router {names} stopped answering, so its last counts are missing."]
-        return self._result(Summary(self.totals, "live", end), unheard if silent else [])
+        self._final = self._result(Summary(self.totals, "live", end), unheard if silent else ())
+        return self._final
 
-    def result_so_far(self) -> Result:
-        end = min(self.pool.reported_until, self.totals.end or 2**63)
-        return self._result(Summary(self.totals, "live", end, running=True), [])
+    def snapshot(self, with_result: bool = True) -> Snapshot:
+        pool, ids, now = self.pool, range(len(self.plan.names)), self.pool.now()
+        self._clock.run_until(now)
+        counted_until = [pool.slot_of[id].reported_until for id in ids]
+        processes = [self._process(id) for id in ids]
+        return self._snapshots.build(
+            now, counted_until, pool.host_load, pool.failure, self._final, with_result, processes
+        )
+
+    async def routes(self, router: str, to: str) -> list[NamedRoute]:
+        """Empty unless the router is up."""
+        id, destination = self.plan.id_of(router), self.plan.id_of(to)
+        if id == destination or self.faults.router_state(id) != "up":
+            return []
+        if (table := await self.pool.ask_routes(id, [destination], _ROUTES_PATIENCE)) is not None:
+            return [named(route, self.plan.names) for route in table.get(destination, ())]
+        if self.faults.router_state(id) == "up":  # else it failed while it was asked
+            raise RunError(f"router {router} did not answer.")
+        return []
 
     def stop(self) -> None:
         """The sources stop and the network drains. Asked twice, it does not wait for that."""
@@ -78,15 +103,22 @@ class Supervisor:
             self._faults.stop(end)
             self.pool.stop(end)
 
-    async def inject(self, event: Event) -> Event:
+    async def inject(self, event: Mapping[str, Any]) -> Event:
         """Returns when the event has taken effect, with its time filled in."""
-        time = self._soon()
+        checked, time = checked_event(self.plan.topology, {**event, "at": "0s"}), self._soon()
         if self.totals.end is not None and time >= self.totals.end:
             raise InputError("the run is ending, so nothing was changed.")
-        event = event.model_copy(update={"at": time / SECOND})
-        self._add(event)
-        await until(lambda: self.pool.reported_until >= nanoseconds(event.at) and self.pool.ready(), 5)
-        return event
+        timed = checked.model_copy(update={"at": time / SECOND})
+        self._add(timed)
+        await until(lambda: self.pool.reported_until >= nanoseconds(timed.at) and self.pool.ready(), 5)
+        return timed
+
+    def _process(self, id: int) -> RouterProcess:
+        slot = self.pool.slot_of[id]
+        if slot.pid is None or self._faults.router_state(id) == "down":
+            return RouterProcess(slot.host, None, None)
+        address, port = self.pool.addresses[id]
+        return RouterProcess(slot.host, slot.pid, (address, port))
 
     def _soon(self) -> int:
         return round(self.pool.now() + _NOTICE, -6)
@@ -101,12 +133,11 @@ class Supervisor:
         give_up = min(max(end, self.totals.data_moved_at) + USUAL_DRAIN, end + _LONGEST_DRAIN)
         return drained or self._stops_asked > 1 or pool.now() >= give_up
 
-    def _result(self, summary: Summary, problems: list[str]) -> Result:
+    def _result(self, summary: Summary, problems: Sequence[str] = ()) -> Result:
         host_load = self.pool.host_load
         host = validity.host_figures(summary, host_load, self.pool.now() / SECOND)
-        overload = (
-            [] if self.pool.failure else validity.problems(summary, host_load)
-        )  # a failure is not the host's
+        # A failure is not the host's.
+        overload = [] if self.pool.failure else validity.problems(summary, host_load)
         result = summary.result(host, [*problems, *overload], self.pool.failure)
         result.notes += self._notes
         return result
@@ -117,7 +148,7 @@ class Supervisor:
 
     def _on_report(self, report: Report) -> None:
         self.totals.add(report)
-        self.metrics.add(report)
+        self._snapshots.counters.add(report)
 
     def _on_killed(self, routers: list[int], last_heard: int) -> None:
         """From outside. It becomes an event like any other, so that it shows and can be undone."""

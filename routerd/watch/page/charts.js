@@ -55,7 +55,7 @@ class Chart {
   }
 
   draw() {
-    const { latest, seconds: rows, marks } = this.network;
+    const { latest, seconds: rows, eventTimes } = this.network;
     if (!latest) return;
     this.end = Math.max(Math.ceil(latest.time_s), SHORTEST_SPAN);
     this.start = Math.max(this.end - PAST_SECONDS, 0);
@@ -72,7 +72,7 @@ class Chart {
       ...this.#warmUp(latest.result.warmup_s),
       ...this.#axes(),
       ...(this.stacked ? this.#bars() : this.#curves()),
-      ...marks.filter((mark) => mark.at_s >= this.start && mark.at_s <= this.end).map((mark) => this.#mark(mark)),
+      ...eventTimes.filter(({ at_s }) => at_s >= this.start && at_s <= this.end).map((each) => this.#eventLine(each)),
     );
     this.keys.replaceChildren(...(this.shown.length ? this.shown.map((each) => this.#key(each)) : ["none"]));
   }
@@ -137,8 +137,8 @@ class Chart {
     }
   }
 
-  #mark({ at_s }) {
-    return svg("path", { class: "mark", d: `M${this.#x(at_s)} ${EDGE.top}v${this.height}` });
+  #eventLine({ at_s }) {
+    return svg("path", { class: "event", d: `M${this.#x(at_s)} ${EDGE.top}v${this.height}` });
   }
 
   #describe({ clientX }) {
@@ -146,12 +146,12 @@ class Chart {
     const time = this.start + share * (this.end - this.start);
     const row = this.rows?.find((each) => each.time_s === Math.floor(time));
     if (!row) return [];
-    const near = this.network.marks.filter((mark) => Math.abs(this.#x(mark.at_s) - this.#x(time)) < 6);
+    const near = this.network.eventTimes.filter(({ at_s }) => Math.abs(this.#x(at_s) - this.#x(time)) < 6);
     const warming = row.time_s < this.network.latest.result.warmup_s ? ", warm-up" : "";
     return [
       `${row.time_s} s to ${row.time_s + 1} s${warming}`,
       ...this.shown.map(({ key, name }) => `${name}: ${number(row[key])} ${this.unit}`),
-      ...near.slice(0, 5).map((mark) => `At ${mark.at_s.toFixed(1)} s: ${mark.what}`),
+      ...near.slice(0, 5).map(({ at_s, what }) => `At ${at_s.toFixed(1)} s: ${what}`),
     ];
   }
 }

@@ -1,13 +1,14 @@
 // What is known of the network: the latest update, arranged for look-up, and the recent past.
+// The updates are made in watch/page_feed.py.
 
 export const PAST_SECONDS = 120;
-const MOST_MARKS = 2000;
+const MOST_EVENT_TIMES = 2000;
 
 export const pair = (a, b) => JSON.stringify([a, b]);
 
 export class Network {
   seconds = [];
-  marks = [];
+  eventTimes = [];
 
   take(update) {
     this.latest = update;
@@ -17,7 +18,7 @@ export class Network {
     this.ports = new Map(update.ports.map((port) => [pair(port.router, port.peer), port]));
     for (const port of update.ports) this.routers.get(port.router).ports.push(port);
     this.seconds = [...this.seconds, ...update.seconds].slice(-PAST_SECONDS);
-    this.marks = [...this.marks, ...update.marks].slice(-MOST_MARKS);
+    this.eventTimes = [...this.eventTimes, ...update.event_times].slice(-MOST_EVENT_TIMES);
   }
 
   /** Both directions of a link, each with its settings and, on a wire, its port. */

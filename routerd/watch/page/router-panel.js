@@ -71,13 +71,15 @@ export class RouterPanel {
 function showRoutes(answer, error) {
   const note = (text) => html("p", { class: "quiet" }, text);
   if (error) return byId("routes").replaceChildren(note(`No routes to show: ${error.message}`));
-  const keys = [...new Set(answer.routes.flatMap(({ ways }) => ways.flatMap((way) => Object.keys(way.values))))];
-  const rows = answer.routes.flatMap(({ to, ways }) => {
-    if (!ways.length) return [row(`${to}: no route`)];
-    return ways.flatMap((way) => {
-      const figures = row(`${to} by ${way.next_hop}`, meter(way.share), ...keys.map((key) => number(way.values[key])));
-      const path = html("tr", {}, html("td", { colspan: keys.length + 2 }, way.path.join(" › ")));
-      return way.path.length > 2 ? [figures, path] : [figures];
+  const allRoutes = answer.destinations.flatMap(({ routes }) => routes);
+  const keys = [...new Set(allRoutes.flatMap((route) => Object.keys(route.values)))];
+  const rows = answer.destinations.flatMap(({ to, routes }) => {
+    if (!routes.length) return [row(`${to}: no route`)];
+    return routes.flatMap((route) => {
+      const values = keys.map((key) => number(route.values[key]));
+      const figures = row(`${to} by ${route.next_hop}`, meter(route.share), ...values);
+      const path = html("tr", {}, html("td", { colspan: keys.length + 2 }, route.path.join(" › ")));
+      return route.path.length > 2 ? [figures, path] : [figures];
     });
   });
   const more = answer.more ? [note(`For the other ${counted(answer.more, "destination")}, pick one above.`)] : [];

@@ -3,9 +3,9 @@
 import { byId, html, say, set } from "./dom.js";
 import { count, counted, milliseconds, shareOf } from "./format.js";
 
-const MARKS_LISTED = 50;
+const EVENTS_LISTED = 50;
 
-export function showSummary({ latest, marks }) {
+export function showSummary({ latest, eventTimes }) {
   const { name, result, routers, links, time_s, ended } = latest;
   const { packets, delay_ms: delay } = result;
   document.title = `${name} · routerd`;
@@ -30,8 +30,8 @@ export function showSummary({ latest, marks }) {
   const [problem] = result.problems;
   say(byId("problems"), problem ? `Do not trust these figures. ${problem}` : "");
   if (ended) say(byId("ending"), `The network has ended after ${time_s.toFixed(1)} s. Its result is in ${latest.out}`);
-  const item = (mark) => html("li", {}, html("time", {}, `${mark.at_s.toFixed(1)} s`), mark.what);
-  byId("marks").replaceChildren(...marks.slice(-MARKS_LISTED).reverse().map(item));
+  const item = (event) => html("li", {}, html("time", {}, `${event.at_s.toFixed(1)} s`), event.what);
+  byId("events").replaceChildren(...eventTimes.slice(-EVENTS_LISTED).reverse().map(item));
 }
 
 export function showNoContact(everHeard) {

@@ -1,0 +1,37 @@
+"""A snapshot as the document that `status --json` prints."""
+
+import os
+from pathlib import Path
+from urllib.parse import urljoin
+
+from routerd.observe.snapshot import RouterState, Snapshot
+from routerd.topology.addresses import address_of
+from routerd.watch.documents import Document, link_documents, rounded_position
+
+
+def status_document(snapshot: Snapshot, url: str, out: Path) -> Document:
+    assert snapshot.result
+    return {
+        "name": snapshot.name,
+        "url": url,
+        "metrics_url": urljoin(url, "metrics"),
+        "pid": os.getpid(),
+        "out": str(out),
+        "time_s": round(snapshot.time_s, 3),
+        "routers": {name: _router(id, router) for id, (name, router) in enumerate(snapshot.routers.items())},
+        "links": link_documents(snapshot),
+        "result": snapshot.result.model_dump(mode="json"),
+    }
+
+
+def _router(id: int, router: RouterState) -> Document:
+    process = router.process
+    assert process
+    return {
+        "state": router.state,
+        "position": rounded_position(router),
+        "pid": process.pid,
+        "host": process.host,
+        "address": address_of(id),
+        "udp": process.udp and "{}:{}".format(*process.udp),
+    }

@@ -1,0 +1,42 @@
+"""The JSON that commands such as `status --json` and the page have in common."""
+
+from functools import lru_cache
+from typing import Any
+
+from routerd.observe.snapshot import LinkDirection, LinkState, RouterState, Snapshot
+from routerd.topology.events import Event
+from routerd.units import BIT_RATE, SHARE, TIME
+
+Document = dict[str, Any]
+
+
+def link_documents(snapshot: Snapshot) -> list[Document]:
+    radios = [{"between": [each.a, each.b], "state": _state(each.up)} for each in snapshot.radio_links]
+    return [*map(_link, snapshot.links), *radios]
+
+
+def rounded_position(router: RouterState) -> list[float] | None:
+    return None if router.position is None else [round(each, 3) for each in router.position]
+
+
+def fault_document(event: Event) -> Document:
+    return {"at_s": event.at, "what": event.describe(), "event": event.written()}
+
+
+def _link(link: LinkState) -> Document:
+    forward, reverse = _direction(link.forward), _direction(link.reverse)
+    return {"between": [link.a, link.b], **forward} | ({} if reverse == forward else {"reverse": reverse})
+
+
+def _direction(direction: LinkDirection) -> Document:
+    rate, delay, loss = _with_units(direction.rate_bps, direction.delay_s, direction.loss)
+    return {"state": _state(direction.up), "rate": rate, "delay": delay, "loss": loss}
+
+
+@lru_cache(maxsize=10_000)  # slow, and the same at nearly every update
+def _with_units(rate: float, delay: float, loss: float) -> tuple[str, str, str]:
+    return BIT_RATE.format(rate), TIME.format(delay), SHARE.format(loss)
+
+
+def _state(up: bool) -> str:
+    return "up" if up else "down"
