@@ -19,12 +19,15 @@ Message = TypeVar("Message")
 
 _Restore = Callable[[Any], Any]
 _SCALARS = int, float, bool, str, bytes, NoneType
-UNPACKING: dict[str, Any] = {"use_list": False, "strict_map_key": False}
+_ANY_TEXT = "surrogatepass"  # a path need not be UTF-8
+UNPACKING: dict[str, Any] = {"use_list": False, "strict_map_key": False, "unicode_errors": _ANY_TEXT}
 """msgpack's options. Arrays come as tuples, which can be a dict's keys."""
 
 
 def encode(message: object) -> bytes:
-    packed: bytes = msgpack.packb((type(message).__name__, message), default=_as_array)
+    packed: bytes = msgpack.packb(
+        (type(message).__name__, message), default=_as_array, unicode_errors=_ANY_TEXT
+    )
     return packed
 
 

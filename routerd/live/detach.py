@@ -1,69 +1,87 @@
 """`up --detach`: the supervisor as a process of its own, which answers once and then leaves the terminal."""
 
-import json
 import os
-import subprocess
 import sys
-from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import dataclass
 from pathlib import Path
 
-import msgpack
-
+from routerd.child_process import Pipes, start_child
 from routerd.errors import InputError, RunError
-from routerd.live.control.client import unwrap
 from routerd.live.control.commands import Document
+from routerd.live.launchers.messages import Failed
 from routerd.live.run import Launch, Watcher, run_live
-from routerd.topology.plan import Plan
+from routerd.topology.plan import Plan, PortablePlan
+from routerd.typed_msgpack import Decoder
+
+
+@dataclass(frozen=True)
+class Run:
+    plan: PortablePlan
+    launch: Launch
+
+
+@dataclass(frozen=True)
+class Started:
+    status: Document
+
+
+@dataclass(frozen=True)
+class Refused:
+    """The user's input was wrong."""
+
+    reason: str
+
+
+Reply = Started | Refused | Failed
 
 
 def run_detached(plan: Plan, launch: Launch) -> Document:
     """Returns the status, once every router runs."""
-    command = [sys.executable, "-P", "-u", "-m", __name__]
-    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
-    assert process.stdin and process.stdout
+    order = Run(plan.portable(), launch)
+    process = start_child(__name__)
+    supervisor = Pipes[Run, Reply].to_child(process, Decoder(Reply))
     try:
-        with process.stdin as orders:
-            orders.write(msgpack.packb((plan.portable(), asdict(launch))))
-        with process.stdout as replies:
-            status: Document = unwrap(replies.readline())
+        supervisor.send(order)
+        supervisor.close_outgoing()
+        reply = next(iter(supervisor), Failed("the network ended before it answered."))
     except KeyboardInterrupt:
         process.terminate()
         raise
-    return status
+    if isinstance(reply, Started):
+        return reply.status
+    raise InputError(reply.reason) if isinstance(reply, Refused) else RunError(reply.reason)
 
 
-class _Parent(Watcher):
-    def __init__(self) -> None:
-        self._pipe = os.fdopen(os.dup(1), "w")
-        os.dup2(2, 1)
+class _DetachedWatcher(Watcher):
+    def __init__(self, parent: Pipes[Reply, Run]) -> None:
+        self.log: Path | None = None
+        self._parent = parent
 
     def prepared(self, out: Path) -> None:
         # Whoever reads the parent's output waits until all its writers have gone.
-        with (out / "log.txt").open("a") as log:
+        self.log = out / "log.txt"
+        with self.log.open("a") as log:
             os.dup2(log.fileno(), 1)
             os.dup2(log.fileno(), 2)
-        self.log = out / "log.txt"
 
     def started(self, status: Document) -> None:
-        self.reply(answer=status)
-
-    def reply(self, **reply: object) -> None:
-        with suppress(BrokenPipeError), self._pipe:
-            print(json.dumps(reply), file=self._pipe)
+        self._parent.send(Started(status))
+        self._parent.close_outgoing()
 
 
 def main() -> None:
-    parent = _Parent()
+    parent = Pipes[Reply, Run].to_parent(Decoder(Run))
+    order = next(iter(parent), None) or sys.exit()
+    watcher = _DetachedWatcher(parent)
     try:
-        portable, launch = msgpack.unpackb(sys.stdin.buffer.read(), strict_map_key=False)
-        run_live(Plan.from_portable(portable), Launch(**launch), parent)
+        run_live(Plan.from_portable(order.plan), order.launch, watcher)
     except InputError as error:
-        parent.reply(refused=str(error))
+        parent.send(Refused(str(error)))
     except RunError as error:
-        parent.reply(failed=f"{error}\n{parent.log.read_text(errors='replace')}".rstrip())
-    if hasattr(parent, "log") and not parent.log.stat().st_size:
-        parent.log.unlink()
+        logged = watcher.log.read_text(errors="replace") if watcher.log else ""
+        parent.send(Failed(f"{error}\n{logged}".rstrip()))
+    if watcher.log and not watcher.log.stat().st_size:
+        watcher.log.unlink()
 
 
 if __name__ == "__main__":

@@ -43,7 +43,7 @@ def test_every_shape_is_restored_and_no_number_is_coerced():
         ("a", Pair(0, []), None),
         Counter(hello=2),
         {7},
-        {"links": [["a", "b"]]},
+        {"links": [["a", "b"]], "path": "caf\udce9"},
     )
     assert repr(Decoder(Nested).decode(encode(message))) == repr(message)
 

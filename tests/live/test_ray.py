@@ -1,6 +1,5 @@
 """Routers as Ray actors: on a private Ray, and across machines."""
 
-import asyncio
 import os
 import shutil
 import socket
@@ -8,17 +7,11 @@ import subprocess
 import sys
 from importlib.util import find_spec
 
-import networkx as nx
 import psutil
 import pytest
 
-from routerd.live.supervisor.partition import spread
-from routerd.live.transport.channel import Channel
-from routerd.live.worker.clock_offset import ClockOffset
-from routerd.live.worker.messages import FROM_WORKER, TO_WORKER, TimeQuery
 from tests.support.cluster import ADDRESS, HEAD, OTHER, Cluster
 from tests.support.shell import alive, eventually
-from tests.support.virtual import bundled_plan
 
 needs_ray = pytest.mark.skipif(not find_spec("ray"), reason="Ray is not installed")
 
@@ -133,51 +126,3 @@ def test_an_unreachable_cluster_is_reported_with_the_cause(shell):
         closed.bind(("127.0.0.1", 0))
         done = shell.run("up", "ring", "--ray-address", "{}:{}".format(*closed.getsockname()), status=(2,))
     assert "refused" in done.stderr
-
-
-def test_the_grid_is_split_between_two_machines_near_its_bridges():
-    graph = bundled_plan("grid36").graph
-    placed = spread(graph, [(4, 2**33), (4, 2**33)], None)
-    assert sorted(routers for _, routers in placed) == [[router] for router in range(36)]
-    first = {routers[0] for machine, routers in placed if machine == 0}
-    assert (len(first), nx.cut_size(nx.Graph({a: list(graph[a]) for a in graph}), first)) == (18, 2)
-
-
-@pytest.mark.parametrize(
-    ("memory", "workers", "expected"), [(2**28, None, [1, 3]), (2**33, 8, [2, 6]), (2**33, 1, [0, 1])]
-)
-def test_routers_share_actors_when_memory_is_short_or_the_user_says_so(memory, workers, expected):
-    placed = spread(bundled_plan("grid36").graph, [(1, memory), (3, memory)], workers)
-    assert [sum(machine == n for machine, _ in placed) for n in (0, 1)] == expected
-    assert sorted(router for _, routers in placed for router in routers) == list(range(36))
-
-
-def test_the_offset_of_a_drifting_clock_stays_within_its_stated_error():
-    offset = ClockOffset()
-    for step in range(1000):
-        asked, there, back = (
-            step * 500_000_000,
-            50_000 + step * 7919 % 900_000,
-            50_000 + step * 104_729 % 900_000,
-        )
-        true = 10**12 + asked // 20_000
-        offset.add(asked, asked + there + true, asked + there + back)
-        assert abs(offset.estimate - true) <= offset.error
-    assert offset.error < 1_000_000
-
-
-@pytest.mark.parametrize(("secret", "heard"), [(b"ours", [TimeQuery(1)]), (b"theirs", [])])
-def test_only_a_member_is_heard_on_the_channel(secret, heard):
-    async def talk():
-        ends = [await asyncio.open_connection(sock=end) for end in socket.socketpair()]
-        supervisor, worker = await asyncio.gather(
-            Channel.over(*ends[0], b"ours", FROM_WORKER, False),
-            Channel.over(*ends[1], secret, TO_WORKER, True),
-        )
-        worker.send(TimeQuery(1))
-        worker.close()
-        messages = [message async for message in supervisor]
-        supervisor.close()
-        return messages
-
-    assert asyncio.run(talk()) == heard

@@ -12,7 +12,7 @@ from pyroute2 import IPRoute, NetlinkError
 from routerd.errors import InputError
 from routerd.live.hosts import linux
 from routerd.live.hosts.counters import DEVICE
-from routerd.live.hosts.handover import HostDescriptors
+from routerd.live.hosts.descriptor_passing import HostDescriptors
 from routerd.topology.addresses import SUBNET, address_of
 from routerd.world.hosts.ip import MTU
 

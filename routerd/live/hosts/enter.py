@@ -10,7 +10,7 @@ from typing import NoReturn
 from routerd.errors import InputError
 from routerd.live.control.client import ask
 from routerd.live.hosts import etc, linux
-from routerd.live.hosts.handover import borrowed
+from routerd.live.hosts.descriptor_passing import host_descriptors
 
 _NOT_RUNNABLE, _NOT_FOUND = 126, 127  # as in a shell
 
@@ -18,7 +18,7 @@ _NOT_RUNNABLE, _NOT_FOUND = 126, 127  # as in a shell
 def run_on_host(folder: Path, router: str, command: Sequence[str]) -> NoReturn:
     if sys.platform != "linux":
         raise InputError(f"exec needs Linux, for its network namespaces. This is {sys.platform}.")
-    with borrowed(folder, ask(folder, "host", router=router)) as host:
+    with host_descriptors(folder, ask(folder, "host", router=router)) as host:
         try:
             linux.join_network(host.namespace)
             etc.use(folder)

@@ -30,4 +30,4 @@ def use(folder: Path) -> None:
     for name in (_HOSTS, _SOURCES):
         if (folder / name).exists():
             (folder / name).chmod(0o644)  # for a program that gives up root
-            linux.cover(_ETC / name, folder / name)
+            linux.bind_mount(_ETC / name, folder / name)

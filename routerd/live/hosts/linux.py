@@ -26,7 +26,7 @@ def keep_mounts_private() -> None:
     _call("mount", None, b"/", None, ctypes.c_ulong(_RECURSIVE | _SLAVE), None)
 
 
-def cover(path: Path, replacement: Path) -> None:
+def bind_mount(path: Path, replacement: Path) -> None:
     _call("mount", bytes(replacement), bytes(path), None, ctypes.c_ulong(_BIND), None)
 
 

@@ -1,4 +1,4 @@
-"""The process that holds the hosts.
+"""The process that makes the hosts' network namespaces and keeps them open.
 
 Its standard input closes when the supervisor ends or is killed. It then ends every program on its hosts.
 """
@@ -14,14 +14,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from routerd.errors import InputError
-from routerd.live.hosts import handover
+from routerd.live.hosts import descriptor_passing
 from routerd.live.hosts.device import make_host
 
 _TIME_TO_END, _TIME_TO_DIE = 1.0, 10.0
 
 
 def main() -> None:
-    hosts: dict[int, handover.HostDescriptors] = {}
+    hosts: dict[int, descriptor_passing.HostDescriptors] = {}
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:
         with socket.socket(fileno=int(sys.argv[1])) as listener:
@@ -32,16 +32,16 @@ def main() -> None:
         _end_programs([os.fstat(host.namespace) for host in hosts.values()])
 
 
-def _serve(connection: socket.socket, hosts: dict[int, handover.HostDescriptors]) -> None:
+def _serve(connection: socket.socket, hosts: dict[int, descriptor_passing.HostDescriptors]) -> None:
     connection.settimeout(5)
-    if (router := handover.wanted_router(connection)) is None:
+    if (router := descriptor_passing.receive_request(connection)) is None:
         return
     try:
         if router not in hosts:
             hosts[router] = make_host(router)
-        handover.lend(connection, hosts[router])
+        descriptor_passing.send_descriptors(connection, hosts[router])
     except InputError as error:
-        handover.refuse(connection, str(error))
+        descriptor_passing.send_error(connection, str(error))
 
 
 def _end_programs(namespaces: Collection[os.stat_result]) -> None:

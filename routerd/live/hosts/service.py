@@ -1,4 +1,4 @@
-"""The supervisor's part: it starts the holder at the first `exec`, and has the workers attach the hosts."""
+"""The supervisor's part: it starts the namespace holder at the first `exec`, and has workers attach hosts."""
 
 import asyncio
 import socket
@@ -8,7 +8,7 @@ from pathlib import Path
 from routerd.child_process import start_child
 from routerd.errors import InputError, RunError, unknown
 from routerd.live.hosts import etc
-from routerd.live.hosts.handover import HOLDER_SOCKET, borrowed
+from routerd.live.hosts.descriptor_passing import HOLDER_SOCKET, host_descriptors
 from routerd.live.supervisor.worker_pool import WorkerPool, until
 from routerd.topology.plan import Plan
 
@@ -24,7 +24,7 @@ class HostService:
         self._holder: subprocess.Popen[bytes] | None = None
         self._made: set[int] = set()
         self._attached: set[int] = set()
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._closed = False
 
     async def open(self, router: str) -> int:
@@ -37,7 +37,7 @@ class HostService:
                 f"router {router} runs on {self._pool.slot_of[id].host}. Only a router on this machine, "
                 "where `routerd up` runs, can have a host."
             )
-        async with self._turn:
+        async with self._lock:
             if self._closed:
                 raise RunError("the network is ending.")
             if id not in self._attached:
@@ -48,7 +48,7 @@ class HostService:
     async def close(self) -> None:
         """Returns when every program on a host has ended."""
         self._closed = True
-        async with self._turn:
+        async with self._lock:
             if holder := self._holder:
                 self._holder = None
                 await asyncio.to_thread(holder.communicate)  # it ends when its input closes
@@ -61,11 +61,11 @@ class HostService:
         size = len(self._plan.names)
         wanted = filter(self._is_here, range(size)) if size <= _MOST_MADE_TOGETHER else [router]
         self._holder = self._holder or self._start_holder()
-        await asyncio.to_thread(self._order, set(wanted) - self._made)
+        await asyncio.to_thread(self._request_hosts, set(wanted) - self._made)
 
-    def _order(self, routers: set[int]) -> None:
+    def _request_hosts(self, routers: set[int]) -> None:
         for router in routers:
-            with borrowed(self._folder, router):
+            with host_descriptors(self._folder, router):
                 self._made.add(router)
 
     def _start_holder(self) -> subprocess.Popen[bytes]:

@@ -9,18 +9,18 @@ from pathlib import Path
 
 from routerd.errors import InputError, RunError
 from routerd.live.hosts.counters import overflows
-from routerd.live.hosts.handover import borrowed
+from routerd.live.hosts.descriptor_passing import host_descriptors
 from routerd.router.packet import Drop
 from routerd.world.hosts.endpoint import Hosts
 from routerd.world.network import Network
 
-_READS_IN_A_TURN = 64
+_READS_PER_WAKEUP = 64
 _PATIENCE = 10.0
 
 
 @dataclass(slots=True)
 class _TunDevice:
-    device: int
+    descriptor: int
     counters: int
     dropped_before: int
     dropped: int = 0
@@ -35,45 +35,45 @@ class TunDevices:
         self._local = local
         self._real_time = real_time
         self._wake = wake
-        self._tun_devices: dict[int, _TunDevice] = {}
+        self._devices: dict[int, _TunDevice] = {}
 
     def attach(self, folder: Path, routers: Collection[int]) -> dict[int, str]:
         """`routers` are all that have a host. Returns why any of this worker's could not be reached."""
         self.hosts.existing, failures = set(routers), {}
-        for router in self.hosts.existing.intersection(self._local) - self._tun_devices.keys():
+        for router in self.hosts.existing.intersection(self._local) - self._devices.keys():
             try:
-                with borrowed(folder, router, _PATIENCE) as host:
-                    tun = _TunDevice(os.dup(host.device), os.dup(host.counters), overflows(host.counters))
+                with host_descriptors(folder, router, _PATIENCE) as host:
+                    device = _TunDevice(os.dup(host.device), os.dup(host.counters), overflows(host.counters))
             except (InputError, RunError, OSError) as error:
                 failures[router] = str(error)
             else:
-                self._tun_devices[router] = tun
-                asyncio.get_running_loop().add_reader(tun.device, self._read, router)
+                self._devices[router] = device
+                asyncio.get_running_loop().add_reader(device.descriptor, self._read, router)
         return failures
 
     def overflows(self) -> int:
         """The packets that the kernel dropped since this worker attached their hosts."""
-        for tun in self._tun_devices.values():
-            tun.dropped = max(tun.dropped, overflows(tun.counters) - tun.dropped_before)
-        return sum(tun.dropped for tun in self._tun_devices.values())
+        for device in self._devices.values():
+            device.dropped = max(device.dropped, overflows(device.counters) - device.dropped_before)
+        return sum(device.dropped for device in self._devices.values())
 
     def _read(self, router: int) -> None:
-        device, send = self._tun_devices[router].device, partial(self.hosts.send, router)
+        descriptor, send = self._devices[router].descriptor, partial(self.hosts.send, router)
         try:
-            for _ in range(_READS_IN_A_TURN):
-                ip = os.read(device, 2**16)
+            for _ in range(_READS_PER_WAKEUP):
+                ip = os.read(descriptor, 2**16)
                 self._clock.at(max(self._real_time(), self._clock.now), send, ip)
         except BlockingIOError:
             pass
         except OSError:  # a program on the host has deleted the device
-            asyncio.get_running_loop().remove_reader(device)
+            asyncio.get_running_loop().remove_reader(descriptor)
         self._wake()
 
     def _write(self, router: int, ip: bytes) -> Drop | None:
-        if router not in self._tun_devices:
+        if router not in self._devices:
             return Drop.ROUTER_DOWN  # this worker has only just taken over
         try:
-            os.write(self._tun_devices[router].device, ip)
+            os.write(self._devices[router].descriptor, ip)
         except OSError:
             return Drop.LINK_DOWN  # a program on the host has taken the device down
         return None

@@ -51,7 +51,7 @@ def ray_session(address: str | None, cores: int = 1) -> Iterator[Any]:
             options = _private(Path(home)) | {"num_cpus": cores}
         import ray  # it reads the environment on import
 
-        # Ray prints an alarm for every actor that dies, and here they are meant to.
+        # Ray prints a warning for every actor that dies, and here they are meant to.
         stack.enter_context(redirect_stdout(stack.enter_context(Path(os.devnull).open("w"))))
         stack.callback(ray.shutdown)  # this stops only a Ray that was started here
         try:

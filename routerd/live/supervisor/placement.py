@@ -6,15 +6,16 @@ import resource
 from routerd.errors import InputError
 from routerd.topology.plan import Plan
 
-MOST_ALONE = 64
-MOST_RADIOS_ALONE = 16
+MOST_ROUTER_PROCESSES = 64
+"""Up to this many routers, each has a process of its own."""
+MOST_RADIO_PROCESSES = 16
 """Fewer, since every broadcast wakes all the processes in range at once."""
 _SPARE_DESCRIPTORS = 40
 
 
 def place(plan: Plan, workers: int | None) -> list[list[int]]:
-    count, most_alone = len(plan.names), MOST_RADIOS_ALONE if plan.radio else MOST_ALONE
-    workers = min(workers or (count if count <= most_alone else os.cpu_count() or 1), count)
+    count, most_processes = len(plan.names), MOST_RADIO_PROCESSES if plan.radio else MOST_ROUTER_PROCESSES
+    workers = min(workers or (count if count <= most_processes else os.cpu_count() or 1), count)
     order = list(plan.component_of)  # a walk along the links, so neighbours tend to stay together
     return [sorted(order[count * n // workers : count * (n + 1) // workers]) for n in range(workers)]
 

@@ -1,4 +1,4 @@
-"""The supervisor's view of the workers: it starts them, hears them, and replaces those that die."""
+"""The supervisor's view of the workers: it starts them, handles their messages, and replaces those that die."""
 
 import asyncio
 import secrets
@@ -16,7 +16,7 @@ from routerd.live.control.discovery import WORKER_SOCKET
 from routerd.live.launchers.handle import Launcher
 from routerd.live.launchers.messages import Assignment, LauncherSetup, StartWorkers, WorkerSetup
 from routerd.live.launchers.ray_session import JOIN_PATIENCE
-from routerd.live.supervisor.placement import MOST_ALONE
+from routerd.live.supervisor.placement import MOST_ROUTER_PROCESSES
 from routerd.live.supervisor.start_barrier import NO_HORIZON, StartBarrier
 from routerd.live.transport.authentication import SECRET_BYTES
 from routerd.live.transport.channel import Channel
@@ -81,7 +81,7 @@ class WorkerPool:
         self.typed: list[Event] = []
         """Events that the file does not have."""
         self.hosts: tuple[str, list[int]] | None = None
-        """After the first `exec`: the holder's folder, and the routers that have a host."""
+        """After the first `exec`: the folder of the namespace holder's socket, and the routers that have a host."""
         self.host_load = HostLoad()
         self.failure: str | None = None
         self._on_report = on_report
@@ -207,7 +207,9 @@ class WorkerPool:
 
     def _assign(self, slots: list[WorkerSlot]) -> None:
         self.slots = slots
-        self._start_barrier = StartBarrier(needed=len(slots) > 1 and len(self._plan.names) > MOST_ALONE)
+        self._start_barrier = StartBarrier(
+            needed=len(slots) > 1 and len(self._plan.names) > MOST_ROUTER_PROCESSES
+        )
         self.slot_of = {router: slot for slot in slots for router in slot.routers}
 
     def _launch(self, slots: list[WorkerSlot]) -> None:

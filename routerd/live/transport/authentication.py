@@ -1,4 +1,4 @@
-"""Only members talk: a datagram proves that it belongs to the run before any of it is parsed."""
+"""Authenticates datagrams: each proves that its sender has the run's secret before any of it is parsed."""
 
 from hashlib import blake2b
 from hmac import compare_digest
@@ -9,9 +9,9 @@ SECRET_BYTES = 16
 
 
 class SecretAuthenticator:
-    """On loopback, where no stranger can listen, the secret itself will do."""
+    """On loopback, where no other user can listen, the secret itself will do."""
 
-    room = 9000
+    max_payload = 9000
     """The bytes that one datagram may hold. macOS allows 9,216."""
 
     def __init__(self, secret: bytes) -> None:
@@ -29,7 +29,7 @@ class SecretAuthenticator:
 class TagAuthenticator:
     """Between machines the secret is never sent. It keys a BLAKE2 tag."""
 
-    room = 1350  # fits a 1500-byte MTU, also inside a tunnel
+    max_payload = 1350  # fits a 1500-byte MTU, also inside a tunnel
 
     def __init__(self, secret: bytes) -> None:
         self._secret = secret

@@ -1,4 +1,4 @@
-"""A frame as bytes. A control message is its own msgpack; a data packet is a mark and an array of its fields."""
+"""A frame as bytes. A control message is its own msgpack; a data packet is one byte and an array of its fields."""
 
 from types import GenericAlias
 from typing import Annotated, Any
@@ -12,8 +12,8 @@ from routerd.topology.plan import Plan
 from routerd.world.hosts.ip import MTU, RealPacket
 
 _DATA = b"\xc1"  # the one byte that no msgpack starts with
-_Cargo = tuple[Annotated[int, Field(ge=0)], Annotated[bytes, Field(max_length=MTU)]]
-"""A real packet has it in the place of a probe's mark."""
+_IpPayload = tuple[Annotated[int, Field(ge=0)], Annotated[bytes, Field(max_length=MTU)]]
+"""A host's packet has `follows` and its IP packet where a probe has its number and leg."""
 
 
 def _within(least: int, limit: int) -> Any:
@@ -29,7 +29,7 @@ class Codec:
         flow = _within(0, plan.flow_table.size)
         fields = (
             flow, RouterId, RouterId, _within(1, 2**24), _within(0, len(plan.classes)),
-            time, time, trail, Any, _within(0, MAX_HEADER_BYTES + 1), tuple[int, int] | _Cargo | None,
+            time, time, trail, Any, _within(0, MAX_HEADER_BYTES + 1), tuple[int, int] | _IpPayload | None,
         )  # fmt: skip
         self._check = checker(GenericAlias(tuple, fields), len(plan.names))
 

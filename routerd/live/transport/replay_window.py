@@ -1,9 +1,6 @@
-"""The datagrams of one wire, as they arrive: which are replays, which are missing, and which belong together."""
+"""The sequence numbers that have arrived on one wire: which datagrams are replays, and how many are missing."""
 
 from routerd.router.messages import BadMessage
-
-MORE, CONTINUED = 1, 2
-"""Flags of a datagram that holds a piece of a long frame."""
 
 _WINDOW = 64
 _IN_WINDOW = 2**_WINDOW - 1
@@ -12,13 +9,12 @@ _RESTART = 1_000_000
 
 
 class ReplayWindow:
-    __slots__ = ("_highest", "_pieces", "_seen", "missing")
+    __slots__ = ("_highest", "_seen", "missing")
 
     def __init__(self) -> None:
         self.missing = 0
         self._highest = -_RESTART
         self._seen = 0  # bit n: the datagram n before the highest has come
-        self._pieces: dict[int, tuple[int, bytes]] = {}
 
     def accept(self, number: int) -> None:
         """Raises BadMessage for a datagram that has come before, or is too old to tell (RFC 4303, 3.4.3)."""
@@ -34,15 +30,7 @@ class ReplayWindow:
         else:
             raise BadMessage
 
-    def join(self, number: int, flags: int, piece: bytes) -> bytes | None:
-        """The whole frame, once all its pieces are here."""
-        self._pieces = {n: each for n, each in self._pieces.items() if n > self._highest - _WINDOW}
-        self._pieces[number] = flags, piece
-        first = last = number
-        while first in self._pieces and self._pieces[first][0] & CONTINUED:
-            first -= 1
-        while last in self._pieces and self._pieces[last][0] & MORE:
-            last += 1
-        if first not in self._pieces or last not in self._pieces:
-            return None
-        return b"".join(self._pieces.pop(each)[1] for each in range(first, last + 1))
+    @property
+    def oldest(self) -> int:
+        """The lowest number that could still be accepted."""
+        return self._highest - _WINDOW + 1

@@ -12,7 +12,8 @@ from contextlib import suppress
 
 from routerd.live.transport.authentication import Authenticator
 from routerd.live.transport.codec import Codec
-from routerd.live.transport.replay_window import CONTINUED, MORE, ReplayWindow
+from routerd.live.transport.reassembly import MORE_FRAGMENTS, NOT_FIRST, Reassembler
+from routerd.live.transport.replay_window import ReplayWindow
 from routerd.router.messages import BadMessage
 from routerd.router.packet import Frame, Packet
 from routerd.world.network import Network
@@ -23,7 +24,7 @@ LOOPBACK = "127.0.0.1"
 Address = tuple[str, int]
 
 _HEADER = struct.Struct("!HHQqB")  # sender, receiver, sequence number on this wire, due time, flags
-_READS_IN_A_TURN = 256
+_READS_PER_WAKEUP = 256
 _BUFFER = 2**22
 
 
@@ -38,6 +39,7 @@ class Udp:
         self._codec = codec
         self._authenticator = authenticator
         self._replay_windows: dict[Wire, ReplayWindow] = defaultdict(ReplayWindow)
+        self._reassemblers: dict[Wire, Reassembler] = defaultdict(Reassembler)
 
     @property
     def missing(self) -> int:
@@ -46,7 +48,11 @@ class Udp:
 
     def transport(self, wire: Wire) -> Send:
         sent, source, target = 0, wire.source, wire.target
-        encode, sign, room = self._codec.encode, self._authenticator.sign, self._authenticator.room
+        encode, sign, max_payload = (
+            self._codec.encode,
+            self._authenticator.sign,
+            self._authenticator.max_payload,
+        )
 
         def send(due: int, flags: int, body: bytes) -> None:
             nonlocal sent
@@ -59,24 +65,25 @@ class Udp:
 
         def send_frame(due: int, frame: Frame) -> None:
             body = encode(frame)
-            if len(body) <= room:
+            if len(body) <= max_payload:
                 send(due, 0, body)
                 return
-            for start in range(0, len(body), room):
-                flags = CONTINUED * (start > 0) | MORE * (start + room < len(body))
-                send(due, flags, body[start : start + room])
+            for start in range(0, len(body), max_payload):
+                flags = NOT_FIRST * (start > 0) | MORE_FRAGMENTS * (start + max_payload < len(body))
+                send(due, flags, body[start : start + max_payload])
 
         return send_frame
 
     def drain(self, router: int, network: Network) -> None:
         receive = self.sockets[router].recv
-        for _ in range(_READS_IN_A_TURN):
+        for _ in range(_READS_PER_WAKEUP):
             try:
                 self.take(router, receive(65536), network)
             except BlockingIOError:
                 return
 
     def take(self, router: int, datagram: bytes, network: Network) -> None:
+        """Authenticates a datagram, refuses a replay, and only then reassembles and decodes its frame."""
         try:
             content = self._authenticator.verify(datagram)
             sender, receiver, number, due, flags = _HEADER.unpack_from(content)
@@ -86,7 +93,8 @@ class Udp:
             window = self._replay_windows[wire]
             window.accept(number)
             body = content[_HEADER.size :]
-            if (whole := window.join(number, flags, body) if flags else body) is None:
+            whole = self._reassemblers[wire].add(number, flags, body, window.oldest) if flags else body
+            if whole is None:
                 return
             frame = self._codec.decode(whole, due)
         except (BadMessage, KeyError, struct.error):

@@ -4,7 +4,7 @@ _DRIFT = 100e-6  # what two quartz clocks may gain on each other
 
 
 class ClockOffset:
-    """Every question to the supervisor was answered between its leaving and its return, which bounds the offset."""
+    """The supervisor read its clock between a query's leaving and the reply's arrival, which bounds the offset."""
 
     def __init__(self) -> None:
         self.estimate = 0

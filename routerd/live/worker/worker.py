@@ -30,9 +30,9 @@ from routerd.world.network import Network
 from routerd.world.report import Report
 
 REPORT_PERIOD = SECOND // 4
-# A worker that is behind catches up in short turns, and reads its sockets between them.
-_TURN = SECOND // 1000
-_EVENTS_IN_A_TURN = 200
+# A worker that is behind catches up in short time slices, and reads its sockets between them.
+_TIME_SLICE = SECOND // 1000
+_EVENTS_PER_SLICE = 200
 _FIRST_TIME_QUERIES, _BETWEEN_TIME_QUERIES = 20, 0.5
 
 SupervisorChannel = Channel[messages.FromWorker, messages.ToWorker]
@@ -42,7 +42,7 @@ class Worker:
     def __init__(self, plan: Plan, udp: Udp, channel: SupervisorChannel, own_clock: bool) -> None:
         routers = list(udp.sockets)
         self._plan = plan
-        self._alone = len(routers) == 1
+        self._has_one_router = len(routers) == 1
         self._channel = channel
         self._loop = asyncio.get_running_loop()
         self._clock = EventQueue()
@@ -87,7 +87,7 @@ class Worker:
             case messages.AddEvent():
                 self._on_event(message.event)
             case messages.RoutesQuery():
-                self._begin(self._queries.routes(message))
+                self._start_task(self._queries.routes(message))
             case messages.ProbeQuery():
                 self._queries.probe(message)
             case messages.AttachHosts():
@@ -177,7 +177,7 @@ class Worker:
         if due <= now:
             if now - due > self._longest_stall and self._is_measured(due):
                 self._longest_stall = now - due
-            clock.run_due(min(now, due + _TURN), _EVENTS_IN_A_TURN)
+            clock.run_due(min(now, due + _TIME_SLICE), _EVENTS_PER_SLICE)
             due = clock.next_time() or now
         if due <= now:
             self._wake()
@@ -204,11 +204,11 @@ class Worker:
 
     def _crash(self, router: int) -> None:
         self._tun_devices.hosts.crash(router)
-        if self._alone:
+        if self._has_one_router:
             self._clock.at(self._clock.now + 1, self._die, router)  # after all else that happens now
 
     def _die(self, router: int) -> None:
-        """A crash is a real SIGKILL. The accounts leave first, so that no packet goes missing from them."""
+        """A crash is a real SIGKILL. The last report leaves first, so that no packet goes uncounted."""
         if router in self._network.routers:
             return  # it was brought back in the same instant
         self._running = False
@@ -216,13 +216,13 @@ class Worker:
         self._network.abandon_arrivals()
         self._network.report()
         self._channel.send(messages.Crashing())
-        self._begin(self._kill_self())
+        self._start_task(self._kill_self())
 
     async def _kill_self(self) -> None:
         await self._channel.flush()
         os.kill(os.getpid(), signal.SIGKILL)
 
-    def _begin(self, job: Coroutine[Any, Any, None]) -> None:
+    def _start_task(self, job: Coroutine[Any, Any, None]) -> None:
         task = self._loop.create_task(job)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)

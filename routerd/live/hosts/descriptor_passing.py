@@ -1,4 +1,4 @@
-"""How a host's descriptors get from the holder to whoever asks."""
+"""Passes a host's file descriptors from the namespace holder to a worker or to `exec`, over a Unix socket."""
 
 import os
 import socket
@@ -24,8 +24,8 @@ class HostDescriptors(NamedTuple):
 
 
 @contextmanager
-def borrowed(folder: Path, router: int, patience: float = 60) -> Iterator[HostDescriptors]:
-    """The holder makes the host if there is none yet."""
+def host_descriptors(folder: Path, router: int, patience: float = 60) -> Iterator[HostDescriptors]:
+    """Copies that are closed on leaving. The namespace holder makes the host if there is none yet."""
     try:
         with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as holder:
             holder.settimeout(patience)
@@ -49,14 +49,14 @@ def borrowed(folder: Path, router: int, patience: float = 60) -> Iterator[HostDe
             os.close(descriptor)
 
 
-def wanted_router(connection: socket.socket) -> int | None:
+def receive_request(connection: socket.socket) -> int | None:
     request = connection.recv(4)
     return int.from_bytes(request) if request else None
 
 
-def lend(connection: socket.socket, host: HostDescriptors) -> None:
+def send_descriptors(connection: socket.socket, host: HostDescriptors) -> None:
     socket.send_fds(connection, [_MADE], host)
 
 
-def refuse(connection: socket.socket, reason: str) -> None:
+def send_error(connection: socket.socket, reason: str) -> None:
     connection.send(reason.encode())
