@@ -5,7 +5,7 @@ import secrets
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import count
 from pathlib import Path
@@ -173,14 +173,6 @@ class WorkerPool:
         query = messages.AttachHosts(next(self._query_numbers), *self.hosts)
         answer: messages.HostsAttached | None = await self._ask(slot, query, seconds)
         return answer.failures if answer else None
-
-    async def ask(self, router: int, seconds: float, kind: str, *fields: Any) -> Any:
-        """`ask_routes` or `ask_probe`, with the answer as plain data."""
-        if kind == "routes":
-            table = await self.ask_routes(router, fields[1], seconds)
-            return table and {to: list(map(asdict, routes)) for to, routes in table.items()}
-        answer = await self.ask_probe(router, fields[1], fields[2], fields[3], seconds)
-        return answer and asdict(answer)
 
     async def collect(self) -> list[WorkerSlot]:
         """Halt the workers and take their last reports. Returns the slots that did not give theirs."""
