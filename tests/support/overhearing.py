@@ -1,8 +1,8 @@
 """What control messages take of each link, counted on the wires and not by routerd's own accounts."""
 
 from collections import Counter
-from functools import partial
 
+from routerd import Observer
 from routerd.router.packet import ControlFrame
 from routerd.sim.simulation import Simulation
 from tests.support.virtual import plan
@@ -10,15 +10,16 @@ from tests.support.virtual import plan
 
 def control_shares(**topology):
     """The result, and each link direction's share for the second half of the run."""
-    simulation, shares = Simulation(plan(**topology)), Counter()
-    clock, end = simulation.clock, simulation.plan.duration
+    the_plan, shares = plan(**topology), Counter()
+    end = the_plan.duration
 
-    def overhear(ends, due, arrive, frame):
-        if isinstance(frame, ControlFrame) and end / 2 <= clock.now < end:
-            rate = simulation.network.routers[ends[0]].ports[ends[1]].rate
-            shares[ends] += 8e9 * frame.size / rate / (end / 2)
-        clock.at(due, arrive, frame)
+    class Overhearing(Observer):
+        def transmitted(self, time, router, peer, frame):
+            if isinstance(frame, ControlFrame) and end / 2 <= time < end:
+                rate = simulation.network.routers[router].ports[peer].rate
+                shares[router, peer] += 8e9 * frame.size / rate / (end / 2)
 
-    for ends, wire in simulation.network.wires.items():
-        wire.post = partial(overhear, ends)
-    return simulation.run(), shares
+    simulation = Simulation(the_plan, Overhearing())
+    result = simulation.run()
+    assert bool(shares) == bool(result.control.messages)
+    return result, shares
