@@ -98,7 +98,8 @@ def test_a_snapshot_goes_through_json_and_the_run_leaves_it_as_it_was():
 
 
 def test_a_faulty_gauge_fails_the_snapshot_and_not_the_run():
-    simulation = started(ring(), 1)
+    simulation = Simulation(ring(), keep_tables=False)
+    simulation.run_until(1)
     simulation.protocol("3").router.gauge("broken", "", lambda: 1 / 0)
     with pytest.raises(RunError, match=r"Router 3 failed at 1\.000 s: ZeroDivisionError"):
         simulation.snapshot()

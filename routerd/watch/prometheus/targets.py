@@ -14,7 +14,7 @@ from pathlib import Path
 
 @contextmanager
 def announced(name: str, address: str, own_folder: Path) -> Iterator[None]:
-    """`own_folder` is the network's, from `discovery.claim`."""
+    """`own_folder` is the network's, inside the private one."""
     root = own_folder.parent
     file = root.with_name(f"{root.name}-targets") / f"{own_folder.name}.json"
     with ExitStack() as stack:
