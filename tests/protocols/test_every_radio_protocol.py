@@ -9,7 +9,7 @@ from pathlib import Path
 import msgpack
 import networkx as nx
 import pytest
-from hypothesis import Phase, given, settings
+from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from routerd.protocols.aodv.table import Table
@@ -85,7 +85,20 @@ def journeys(draw):
     return homes, orders, draw(st.lists(fault, max_size=3)), draw(st.integers(0, 99))
 
 
-def journey_plan(protocol, homes, orders, events, seed):
+@st.composite
+def vanishings(draw):
+    """A journey in which the router behind a diamond's tip is gone now and then.
+
+    The tip then asks for a route, and is heard by a router whose own leads back to it round the other side.
+    """
+    every, lasts = draw(st.integers(30, 60)), draw(st.integers(5, 20))
+    absence = {"router": 4, "state": "paused", "every": f"{every}00ms", "for": f"{lasts}00ms"}
+    event = {"at": f"{draw(st.integers(20, 60))}00ms", **absence}
+    stay = (0, 4, 560, 0, 20)
+    return [*DIAMOND, (560, 0)], [stay], [event], draw(st.integers(0, 99))
+
+
+def journey_plan(protocol, homes, orders, events, run_seed):
     settled = (
         CALM_AT + PROTOCOL.find(protocol if isinstance(protocol, str) else protocol["name"]).settles_within
     )
@@ -97,7 +110,7 @@ def journey_plan(protocol, homes, orders, events, seed):
     events = [*events, {"at": f"{CALM_AT}s", "heal": True}]
     with tempfile.TemporaryDirectory() as folder:
         more = {"mobility": moves(Path(folder), *orders), "duration": f"{settled + 5}s", "warmup": "0s"}
-        return plan(**radios(protocol, homes, traffic=traffic, events=events, seed=seed, **more))
+        return plan(**radios(protocol, homes, traffic=traffic, events=events, seed=run_seed, **more))
 
 
 @every_radio_protocol
@@ -141,7 +154,13 @@ def test_aodv_tables_never_form_a_loop(journey, local_repair):
     check_aodv_has_no_loop(journey, local_repair)
 
 
-def test_the_loop_test_finds_a_planted_bug(monkeypatch):
+@given(vanishings())
+def test_aodv_repairs_form_no_loop(journey):
+    check_aodv_has_no_loop(journey, local_repair=True)
+
+
+@pytest.mark.parametrize("variant", range(3))
+def test_the_loop_test_finds_a_planted_bug(variant, monkeypatch):
     invalidate = Table._invalidate
 
     def keep_the_serial(table, entry, time):
@@ -150,10 +169,11 @@ def test_the_loop_test_finds_a_planted_bug(monkeypatch):
 
     monkeypatch.setattr(Table, "_invalidate", keep_the_serial)
 
-    @settings(max_examples=300, phases=[Phase.generate], report_multiple_bugs=False)
-    @given(journeys())
+    @seed(variant)
+    @settings(settings.get_profile("quick"), phases=[Phase.generate], report_multiple_bugs=False)
+    @given(vanishings())
     def search(journey):
-        check_aodv_has_no_loop(journey, local_repair=True)
+        test_aodv_repairs_form_no_loop.hypothesis.inner_test(journey)
 
     with pytest.raises(AssertionError, match="a loop"):
         search()
