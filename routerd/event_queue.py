@@ -1,7 +1,9 @@
 """The one queue of future events that a worker, or a whole virtual run, goes by."""
 
 from collections.abc import Callable
+from functools import partial
 from heapq import heappop, heappush
+from itertools import count
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -10,17 +12,18 @@ T = TypeVar("T")
 class EventQueue:
     """Times are nanoseconds since the run began. Events of one instant run in the order they were added."""
 
-    __slots__ = ("_added", "_heap", "now")
+    __slots__ = ("_heap", "now", "order", "push")
 
     def __init__(self) -> None:
         self.now = 0
-        self._added = 0
         self._heap: list[tuple[int, int, Callable[[Any], object], Any]] = []
+        self.order = count(1)
+        self.push = partial(heappush, self._heap)
+        """With `order`, what `at` does, for the one caller that cannot afford a call at every hop."""
 
     def at(self, time: int, action: Callable[[T], object], argument: T) -> None:
         """`time` must not be before `now`."""
-        self._added = order = self._added + 1
-        heappush(self._heap, (time, order, action, argument))
+        heappush(self._heap, (time, next(self.order), action, argument))
 
     def run_until(self, time: int) -> None:
         heap = self._heap

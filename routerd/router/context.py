@@ -41,6 +41,7 @@ class Context:
         self._clock = router.timers.clock
         self._booted = self._clock.now
         self._mailbox = mailbox
+        self._encode = self._encode_observed if router.setup.observer else mailbox.encode
         self._instant = self._timers_in_instant = 0
 
     @property
@@ -111,7 +112,7 @@ class Context:
         """Like `gauge`, for a number that only grows. The metric goes on counting across a crash."""
         self._router.instruments.declare(name, about, read, peer, is_counter=True)
 
-    def _encode(self, message: tuple[Any, ...]) -> ControlFrame:
+    def _encode_observed(self, message: tuple[Any, ...]) -> ControlFrame:
         frame = self._mailbox.encode(message)
         if observer := self._router.setup.observer:
             frame._message = message

@@ -74,6 +74,7 @@ class Router:
         self.intercept: Intercept | None = None
         """If set, it gets each packet that is due to be routed, and must see that `decide` is called at once."""
         self._observer = setup.observer
+        self._by_peer: Callable[[int | None], Port | None] = self._wired_ports().get
         self._clock = timers.clock
         self._ttl = setup.ttl
         self._accounts = accounts
@@ -94,7 +95,10 @@ class Router:
 
     def originate(self, packet: Packet) -> None:
         try:
-            (self._pace if self.pacer and self.setup.forward_own else self._take_turn)(packet, None)
+            if self.pacer and self.setup.forward_own:
+                self._pace(packet, None)
+            else:
+                self._take_turn(packet, None)
         except (Exception, SystemExit) as error:
             raise RouterFailure(self.id) from error
 
@@ -106,20 +110,24 @@ class Router:
             if not isinstance(frame, Packet):
                 self._inbox.dispatch(neighbour, frame._payload)
                 return
-            frame._trail.append(self.id)
+            (trail := frame._trail).append(self.id)
+            frame._check_header = self._check_header
             if self._watches_arrivals:
-                frame._check_header = self._check_header
                 self.protocol.on_arrival(frame, neighbour)
             if frame._destination == self.id:
                 self._accounts.delivered(frame)
-            elif len(frame._trail) > self._ttl:
+            elif len(trail) > self._ttl:
                 self._accounts.dropped(self.id, frame, Drop.TTL)
             elif self.pacer:
                 self._pace(frame, neighbour)
             elif self.intercept:
                 self.intercept(self, frame, neighbour)
+            # The rest is `_forward`, without the cost of two calls at every hop.
+            elif (port := self._by_peer(next_hop := self.protocol.route(frame, neighbour))) is None:
+                self.send_on(frame, neighbour, next_hop)
             else:
-                self._forward(frame, neighbour)
+                frame._check_header = None
+                port._send(frame)
         except (Exception, SystemExit) as error:
             if isinstance(frame, Packet) or not isinstance(error, BadMessage):
                 raise RouterFailure(self.id) from error
@@ -172,6 +180,9 @@ class Router:
         for packet in self.packets():
             self._accounts.dropped(self.id, packet, Drop.ROUTER_DOWN)
 
+    def _wired_ports(self) -> dict[int | None, Port]:
+        return dict(self.ports.items())
+
     def _pace(self, packet: Packet, previous: int | None) -> None:
         if self.pacer and not self.pacer.admit(packet, previous):
             self._accounts.dropped(self.id, packet, Drop.QUEUE)
@@ -184,12 +195,7 @@ class Router:
 
     def _forward(self, packet: Packet, previous: int | None) -> None:
         packet._check_header = self._check_header
-        next_hop = self.protocol.route(packet, previous)
-        if next_hop in self.ports:  # `send_on`, without the cost of a call at every hop
-            packet._check_header = None
-            self.ports[next_hop]._send(packet)
-        else:
-            self.send_on(packet, previous, next_hop)
+        self.send_on(packet, previous, self.protocol.route(packet, previous))
 
     def send_on(self, packet: Packet, previous: int | None, next_hop: int | None) -> None:
         if next_hop in self.ports:

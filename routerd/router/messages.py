@@ -16,6 +16,7 @@ from pydantic_core import CoreSchema, core_schema
 from routerd.router.packet import ControlFrame, HeaderCheck, pack
 
 MAX_MESSAGE_BYTES = 32_000
+_HEADERS_KEPT = 4096
 
 
 class BadMessage(Exception):
@@ -57,9 +58,11 @@ MALFORMED = ValueError, TypeError, OverflowError, LookupError
 """What unpacking and checking raise for nonsense."""
 
 
+@lru_cache(maxsize=16)
 def header_check(shape: Any, routers: int) -> HeaderCheck:
     """Checked where it is set, a header fails alike on both clocks, and at the router that is to blame."""
     check = checker(shape, routers)
+    restored = lru_cache(_HEADERS_KEPT)(lambda packed: check(unpacked(packed)))  # the same few paths recur
 
     def checked(header: object, packed: bytes) -> object:
         try:
@@ -69,7 +72,7 @@ def header_check(shape: Any, routers: int) -> HeaderCheck:
                 "a header with a list or dict in it could grow after it was charged. Use tuples."
             ) from None
         try:
-            return header if shape is Any else check(unpacked(packed))
+            return header if shape is Any else restored(packed)
         except ValidationError as error:
             raise ValueError(f"the header does not fit header_shape: {_misfit(error, shape)}") from None
 

@@ -131,9 +131,8 @@ class RadioRouter(Router):
             raise ValueError(f"{neighbour!r} is not a router's number")
         return neighbour
 
-    def _forward(self, packet: Packet, previous: int | None) -> None:
-        packet._check_header = self._check_header
-        self.send_on(packet, previous, self.protocol.route(packet, previous))
+    def _wired_ports(self) -> dict[int | None, Port]:
+        return {}
 
     def send_on(self, packet: Packet, previous: int | None, next_hop: int | None) -> None:
         if next_hop is None or next_hop == HOLD:

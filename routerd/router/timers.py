@@ -14,31 +14,31 @@ class RouterFailure(Exception):
 
 
 class Timers:
-    __slots__ = ("_held", "_running", "clock", "router")
+    __slots__ = ("_held", "clock", "router", "running")
 
     def __init__(self, router: int, clock: EventQueue) -> None:
         self.clock = clock
         self.router = router
-        self._running = True
+        self.running = True
         self._held: list[Callable[[], object]] | None = None
 
     def at(self, time: int, action: Callable[[], object]) -> None:
         self.clock.at(time, self._fire, action)
 
     def pause(self) -> None:
-        if self._running:
-            self._running, self._held = False, []
+        if self.running:
+            self.running, self._held = False, []
 
     def resume(self) -> None:
-        held, self._held, self._running = self._held, None, True
+        held, self._held, self.running = self._held, None, True
         for action in held or ():
             self.at(self.clock.now, action)
 
     def cancel(self) -> None:
-        self._running, self._held = False, None
+        self.running, self._held = False, None
 
     def _fire(self, action: Callable[[], object]) -> None:
-        if self._running:
+        if self.running:
             try:
                 action()
             except (Exception, SystemExit) as error:

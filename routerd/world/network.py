@@ -143,10 +143,10 @@ class Network:
 
     def inject(self, packet: Packet) -> None:
         self.endpoints.sent(packet)
-        if self.faults.router_state(packet._source) != "up":
-            self.endpoints.dropped(packet._source, packet, Drop.ROUTER_DOWN)
-        elif router := self.routers.get(packet._source):  # else a worker that was killed had sent it
+        if (router := self.routers.get(packet._source)) and router.timers.running:
             router.originate(packet)
+        elif self.faults.router_state(packet._source) != "up":  # else a worker that was killed had sent it
+            self.endpoints.dropped(packet._source, packet, Drop.ROUTER_DOWN)
 
     def intercept(self, intercepts: dict[int, Intercept]) -> None:
         """For these routers, also after a restart, and for no others."""

@@ -44,7 +44,8 @@ class Tally:
         self._refused: Counter[tuple[int, str]] = Counter()
 
     def sent(self, packet: Packet) -> None:
-        (self._pairs.get(key := self._key(packet)) or self._new_pair(key)).sent += 1
+        key = packet._flow, packet._source, packet._destination, packet._born >= self._warmup
+        (self._pairs.get(key) or self._new_pair(key)).sent += 1
 
     def delivered(self, packet: Packet) -> None:
         # It runs for every packet, so it calls no helper in the usual case.
@@ -98,7 +99,8 @@ class Tally:
     def dropped(
         self, router: int, packet: Packet, reason: Drop, fault_at: int | None, link: tuple[int, int] | None
     ) -> None:
-        key, trail = self._key(packet), packet._trail
+        key = packet._flow, packet._source, packet._destination, packet._born >= self._warmup
+        trail = packet._trail
         (self._pairs.get(key) or self._new_pair(key)).dropped += 1
         cell = self._cell(router, packet._flow, key[-1])
         cell.dropped[reason] = cell.dropped.get(reason, 0) + 1
@@ -155,9 +157,6 @@ class Tally:
     def _note_journey(self, packet: Packet, *bound_for: int) -> None:
         key = packet._flow, packet._destination, *packet._trail, *bound_for
         self._journeys[key] = self._journeys.get(key, 0) + 1
-
-    def _key(self, packet: Packet) -> tuple[int, int, int, bool]:
-        return packet._flow, packet._source, packet._destination, packet._born >= self._warmup
 
     def _new_pair(self, key: tuple[int, int, int, bool]) -> PairCounts:
         pair = self._pairs[key] = PairCounts()

@@ -17,8 +17,8 @@ Transport = Callable[["Wire"], Send]
 
 class Wire:
     __slots__ = (
-        "_accounts", "_arrive", "_at", "_last_due", "_send", "blocked", "blocked_at", "delay", "loss", "loss_at",
-        "random", "receiver", "source", "steady_loss", "target", "under_way",
+        "_accounts", "_arrive", "_last_due", "_order", "_push", "_send", "blocked", "blocked_at", "delay", "loss",
+        "loss_at", "random", "receiver", "source", "steady_loss", "target", "under_way",
     )  # fmt: skip
 
     random: Random
@@ -37,7 +37,7 @@ class Wire:
         self.blocked_at: int | None = None
         self.receiver: Router | None = None
         self.under_way: deque[Frame] = deque()
-        self._at = clock.at
+        self._push, self._order = clock.push, clock.order
         self._accounts = accounts
         self._last_due = 0
         self._arrive = self.arrive  # bound once, not for each frame
@@ -53,20 +53,21 @@ class Wire:
             self._accounts.dropped(self.source, frame, Drop.LOSS, fault_at, (self.source, self.target))
         else:
             due = finish + self.delay
-            if due > self._last_due:  # else the delay was just lowered, and frames do not overtake on a wire
-                self._last_due = due
+            if due < self._last_due:  # the delay was just lowered, and frames do not overtake on a wire
+                due = self._last_due
+            self._last_due = due
             if self._send:
-                self._send(self._last_due, frame)
+                self._send(due, frame)
             else:  # `expect`, without the cost of a call at every hop
                 self.under_way.append(frame)
-                self._at(self._last_due, self._arrive, frame)
+                self._push((due, next(self._order), self._arrive, frame))
 
     def send(self, due: int, frame: Frame) -> None:
         (self._send or self.expect)(due, frame)
 
     def expect(self, due: int, frame: Frame) -> None:
         self.under_way.append(frame)
-        self._at(due, self._arrive, frame)
+        self._push((due, next(self._order), self._arrive, frame))
 
     def arrive(self, frame: Frame) -> None:
         self.under_way.remove(frame)  # it is the first, unless datagrams overtook each other
