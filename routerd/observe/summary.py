@@ -48,9 +48,9 @@ class Summary:
             problems = [failure.partition("\n")[0], *problems]
         elif cut_off:
             problems = [
+                *problems,
                 f"{whole.packets.in_flight:,} of {whole.packets.sent:,} packets were still under way when the run "
                 "had to stop, so the delay figures leave out the slowest.",
-                *problems,
             ]
         links, (fairness, stretch) = self._links(), totals.pairs.fairness_and_stretch(self.phases)
         result = Result(

@@ -11,7 +11,7 @@ class Spf(LinkStateProtocol):
     """One shortest path by cost, from hellos and LSA flooding."""
 
     def route(self, packet: Packet, previous: int | None) -> int | None:
-        hops = self.map.tree[1].get(packet.destination)
+        hops = (self.map.first_hops or self.map.tree[1]).get(packet.destination)
         return hops[0] if hops else None
 
     def routes(self, destination: int) -> list[Route]:

@@ -74,7 +74,7 @@ class Router:
         self.intercept: Intercept | None = None
         """If set, it gets each packet that is due to be routed, and must see that `decide` is called at once."""
         self._observer = setup.observer
-        self._by_peer: Callable[[int | None], Port | None] = self._wired_ports().get
+        self._by_peer = self._wired_ports()
         self._clock = timers.clock
         self._ttl = setup.ttl
         self._accounts = accounts
@@ -123,7 +123,7 @@ class Router:
             elif self.intercept:
                 self.intercept(self, frame, neighbour)
             # The rest is `_forward`, without the cost of two calls at every hop.
-            elif (port := self._by_peer(next_hop := self.protocol.route(frame, neighbour))) is None:
+            elif (port := self._by_peer.get(next_hop := self.protocol.route(frame, neighbour))) is None:
                 self.send_on(frame, neighbour, next_hop)
             else:
                 frame._check_header = None

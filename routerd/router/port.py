@@ -19,9 +19,9 @@ class Port:
     """Protocols may read the public attributes and properties. Times are in seconds."""
 
     __slots__ = (
-        "_capacity", "_carrier", "_carry", "_clock", "_control", "_control_bytes", "_cost", "_counts",
-        "_data_bytes", "_drop", "_heard_at", "_idle_at", "_observer", "_peer", "_queued", "_rate", "_rounding",
-        "_scheduler", "_skip", "_timers", "_waking",
+        "_byte_time", "_capacity", "_carrier", "_carry", "_clock", "_control", "_control_bytes", "_cost",
+        "_counts", "_data_bytes", "_drop", "_heard_at", "_idle_at", "_observer", "_peer", "_queued", "_rate",
+        "_rounding", "_scheduler", "_skip", "_timers", "_waking",
     )  # fmt: skip
 
     peer: Final[int] = read_only("peer")
@@ -44,7 +44,7 @@ class Port:
         drop: Callable[[Frame, Drop], None],
     ) -> None:
         self._peer = peer
-        self._rate = rate
+        self._set_rate(rate)
         self._cost = cost
         self._carrier = True
         self._capacity = capacity
@@ -81,6 +81,11 @@ class Port:
 
     def transmit_time(self, size: float) -> float:
         return 8 * size / self._rate
+
+    def _set_rate(self, rate: float) -> None:
+        self._rate = rate
+        self._byte_time = 0 if 8e9 % rate else int(8e9 / rate)
+        """In nanoseconds, if that is a whole number, as it is at most rates."""
 
     def _attach(self, scheduler: Scheduler, observer: Observer | None) -> None:
         self._observer = observer
@@ -164,16 +169,19 @@ class Port:
 
     def _transmit(self, frame: Frame) -> None:
         # The frame is handed over now with its finish time, so a hop over an idle port is one event.
-        exact = frame._size * 8e9 / self._rate + self._rounding
-        whole = int(exact)
-        self._rounding = exact - whole  # carried over, or a fast link would beat its own rate
-        self._idle_at = finish = self._clock.now + whole
-        counts = self._counts
-        if isinstance(frame, Packet):
-            counts.data_bytes += frame._size
-            counts.header_bytes += frame._header_size
+        size, counts = frame._size, self._counts
+        if self._byte_time:
+            self._idle_at = finish = self._clock.now + size * self._byte_time
         else:
-            counts.message_bytes += frame._size
+            exact = size * 8e9 / self._rate + self._rounding
+            self._rounding = exact % 1  # carried over, or a fast link would beat its own rate
+            self._idle_at = finish = self._clock.now + int(exact)
+        if isinstance(frame, Packet):
+            counts.data_bytes += size
+            if frame._header_size:
+                counts.header_bytes += frame._header_size
+        else:
+            counts.message_bytes += size
             counts.messages[frame._kind] = counts.messages.get(frame._kind, 0) + 1
         if self._observer:
             self._observer.transmitted(self._clock.now, self._timers.router, self._addressee(frame), frame)

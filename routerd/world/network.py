@@ -287,7 +287,7 @@ class Network:
             wire.blocked_at = faults.down_since(b)
             wire.blocked = None if wire.blocked_at is None else Drop.ROUTER_DOWN
         if sender := self.routers.get(a):
-            sender.ports[b]._rate = faults.value(("rate", a, b), link.rate)
+            sender.ports[b]._set_rate(faults.value(("rate", a, b), link.rate))
             sender.set_carrier(
                 b, faults.value(("carrier", a, b), True) and faults.value(("carrier", b, a), True)
             )

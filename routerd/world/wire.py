@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
+from heapq import heappush
 from random import Random
 
 from routerd.event_queue import EventQueue
@@ -17,7 +18,7 @@ Transport = Callable[["Wire"], Send]
 
 class Wire:
     __slots__ = (
-        "_accounts", "_arrive", "_last_due", "_order", "_push", "_send", "blocked", "blocked_at", "delay", "loss",
+        "_accounts", "_arrive", "_heap", "_last_due", "_order", "_send", "blocked", "blocked_at", "delay", "loss",
         "loss_at", "random", "receiver", "source", "steady_loss", "target", "under_way",
     )  # fmt: skip
 
@@ -37,7 +38,7 @@ class Wire:
         self.blocked_at: int | None = None
         self.receiver: Router | None = None
         self.under_way: deque[Frame] = deque()
-        self._push, self._order = clock.push, clock.order
+        self._heap, self._order = clock.heap, clock.order
         self._accounts = accounts
         self._last_due = 0
         self._arrive = self.arrive  # bound once, not for each frame
@@ -60,14 +61,14 @@ class Wire:
                 self._send(due, frame)
             else:  # `expect`, without the cost of a call at every hop
                 self.under_way.append(frame)
-                self._push((due, next(self._order), self._arrive, frame))
+                heappush(self._heap, (due, next(self._order), self._arrive, frame))
 
     def send(self, due: int, frame: Frame) -> None:
         (self._send or self.expect)(due, frame)
 
     def expect(self, due: int, frame: Frame) -> None:
         self.under_way.append(frame)
-        self._push((due, next(self._order), self._arrive, frame))
+        heappush(self._heap, (due, next(self._order), self._arrive, frame))
 
     def arrive(self, frame: Frame) -> None:
         self.under_way.remove(frame)  # it is the first, unless datagrams overtook each other

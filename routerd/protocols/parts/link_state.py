@@ -25,6 +25,8 @@ class Map:
     def __init__(self, here: int, adverts: dict[int, tuple[LinkInfo, ...]]) -> None:
         self._here = here
         self.adverts = adverts
+        self.first_hops: dict[int, tuple[int, ...]] = {}
+        """Those of `tree` once it is worked out. A plain attribute is quicker to read for each packet."""
 
     @cached_property
     def links(self) -> dict[int, dict[int, LinkInfo]]:
@@ -44,7 +46,8 @@ class Map:
     @cached_property
     def tree(self) -> tuple[dict[int, float], dict[int, tuple[int, ...]]]:
         """Distances and first hops from this router."""
-        return shortest_paths(self.graph, self._here)
+        distances, self.first_hops = shortest_paths(self.graph, self._here)
+        return distances, self.first_hops
 
 
 class LinkStateProtocol(HelloProtocol):

@@ -68,9 +68,10 @@ def _packets(
         departures = _poisson(rates, random)
     else:
         departures = heapq.merge(*(_of_pair(traffic, rate, to, random) for to, rate in rates.items()))
+    fixed, traffic_class = 0 if size.exponential else round(size.mean), flow.traffic_class
     for time, destination in departures:
-        length = round(size.draw(random)) or 1
-        yield Packet(number, router, destination, length, flow.traffic_class, start + round(time * SECOND))
+        length = fixed or round(size.draw(random)) or 1
+        yield Packet(number, router, destination, length, traffic_class, start + round(time * SECOND))
 
 
 def _poisson(rates: dict[int, float], random: Random) -> Departures:
@@ -79,7 +80,8 @@ def _poisson(rates: dict[int, float], random: Random) -> Departures:
     total, last, time = bounds[-1], len(bounds) - 1, 0.0
     while True:
         time += random.expovariate(total)
-        yield time, destinations[bisect(bounds, random.random() * total, 0, last)]
+        draw = random.random()
+        yield time, destinations[last and bisect(bounds, draw * total, 0, last)]
 
 
 def _of_pair(traffic: Traffic, rate: float, to: int, random: Random) -> Departures:
