@@ -88,6 +88,18 @@ _OVERVIEW = [
             "control": f"8 * {total(per_second('control_bytes_total'))}",
         },
     ),
+    graph(
+        "Mean queues",
+        "The mean number of packets waiting, at the ten ports where they waited most.",
+        "short",
+        {_LINK: largest(per_second("queue_wait_seconds_total"), "queue_wait_seconds_total")},
+    ),
+    graph(
+        "Drops by link",
+        "At a queue or on its link, for the ten directions that dropped the most.",
+        "pps",
+        {_LINK: largest(per_second("link_dropped_packets_total"), "link_dropped_packets_total")},
+    ),
 ]
 
 _LEARNING = [
@@ -141,6 +153,19 @@ _SCHEDULING = [
         "pps",
         {"{{class}}": total(per_second("packets_delivered_total"), "class")},
         stacked=True,
+    ),
+    graph(
+        "Throughput by class",
+        f"Delivered bits, without protocol headers. {_WHOLE}",
+        "bps",
+        {"{{class}}": f"8 * {total(rate(of_network('delivered_bytes_total')), 'class')}"},
+        stacked=True,
+    ),
+    graph(
+        "Jitter by class",
+        f"The mean difference between the delays of a pair's successive packets. {_WHOLE}",
+        "s",
+        {"{{class}}": ratio("delay_change_seconds_total", "delay_changes_total", "class")},
     ),
     graph("Drops by class", "At the chosen routers.", "pps", _drops("class"), stacked=True),
     graph(

@@ -51,6 +51,12 @@ def up(
     detach: Annotated[bool, Option("--detach", help="Return once every router runs.")] = False,
     name: Annotated[str | None, Option("--name", help="Default: the topology's.", metavar="NAME")] = None,
     port: Annotated[int | None, Option(min=0, max=65535, help="For HTTP. Default: any.", metavar="N")] = None,
+    record: Record = None,
+    record_routers: RecordRouters = None,
+    record_flows: RecordFlows = None,
+    record_start: RecordStart = None,
+    record_stop: RecordStop = None,
+    record_limit: RecordLimit = None,
     json: Json = False,
 ) -> None:
     """Start a network whose routers exchange real UDP datagrams."""
@@ -66,9 +72,18 @@ def up(
     plan = plan_from(
         file, assignments, protocol=protocol, scheduler=scheduler, load=load, duration=duration, seed=seed
     )
+    selection = selection_from(
+        plan,
+        record,
+        routers=record_routers,
+        flows=record_flows,
+        start=record_start,
+        stop=record_stop,
+        limit=record_limit,
+    )
     try:
         launch = Launch(
-            workers, ray or bool(ray_address), name and checked_name(name), port, out, ray_address
+            workers, ray or bool(ray_address), name and checked_name(name), port, out, ray_address, selection
         )
     except ValueError as error:
         raise InputError(f"--name: {error}") from None

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from routerd.child_process import Pipes, start_child
 from routerd.errors import InputError, RunError
-from routerd.live.control.commands import Document
 from routerd.live.launchers.messages import Failed
 from routerd.live.run import Launch, Watcher, run_live
 from routerd.topology.plan import Plan, PortablePlan
 from routerd.typed_msgpack import Decoder
+from routerd.watch.documents import Document
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from routerd.live.hosts.service import HostService
 from routerd.live.launchers.ray_session import require_ray
 from routerd.live.supervisor.placement import place, reserve_descriptors
 from routerd.live.supervisor.supervisor import Supervisor
+from routerd.observe.recording import Selection
 from routerd.observe.result import Result
 from routerd.observe.save import saving
 from routerd.sim.signals import stop_signals
@@ -37,6 +38,7 @@ class Launch:
     port: int | None = None
     out: str | None = None
     ray_address: str | None = None
+    record: Selection | None = None
 
 
 class Watcher:
@@ -63,10 +65,10 @@ async def _run(plan: Plan, groups: list[list[int]], launch: Launch, watcher: Wat
         name, folder = stack.enter_context(
             discovery.claim(launch.name or plan.topology.name, bool(launch.name))
         )
-        saved = stack.enter_context(saving(plan, Path(launch.out) if launch.out else None))
+        saved = stack.enter_context(saving(plan, Path(launch.out) if launch.out else None, launch.record))
         out = saved.folder
         watcher.prepared(out)
-        supervisor = Supervisor(name, plan, groups)
+        supervisor = Supervisor(name, plan, groups, saved)
         for each in stop_signals():
             # A closing terminal sends several, and they are no sign of impatience.
             loop.add_signal_handler(
@@ -79,10 +81,6 @@ async def _run(plan: Plan, groups: list[list[int]], launch: Launch, watcher: Wat
         async def down() -> Any:
             supervisor.stop()
             return await asyncio.shield(finished)
-
-        def tick() -> None:
-            saved.extend(supervisor.totals.timeline, supervisor.pool.reported_until, supervisor.pool.typed)
-            watcher.tick(supervisor)
 
         async with supervisor.pool.launched(
             "ray" if launch.ray else "fork", folder, launch.ray_address, launch.workers
@@ -97,8 +95,7 @@ async def _run(plan: Plan, groups: list[list[int]], launch: Launch, watcher: Wat
             await stack.enter_async_context(web_server.serving(listener))
             stack.enter_context(targets.announced(name, address, folder))
             watcher.started(await commands.status())
-            result = await supervisor.run(tick)
-            saved.finish(result, supervisor.totals.timeline, supervisor.pool.typed)
+            result = await supervisor.run(lambda: watcher.tick(supervisor))
             await hosts.close()  # before `down` returns
             await web_server.finish()
         finished.set_result({"result": result.model_dump(mode="json"), "out": str(out)})

@@ -1,7 +1,7 @@
 """Running counts by router, port and class. They are kept outside the routers, so none restarts with one."""
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from routerd.observe.flows import class_of
@@ -37,6 +37,9 @@ class ClassCounters:
     looped: int = 0
     reordered: int = 0
     lag: int = 0
+    delivered_bytes: int = 0
+    delay_changes: int = 0
+    successions: int = 0
     delay_sum: int = 0
     delay_histogram: list[int] = field(default_factory=lambda: [0] * (len(DELAY_BOUNDS) + 1))
 
@@ -45,6 +48,9 @@ class ClassCounters:
         self.looped += counts.looped
         self.reordered += counts.reordered
         self.lag += counts.lag
+        self.delivered_bytes += counts.delivered_bytes
+        self.delay_changes += counts.delay_changes
+        self.successions += counts.successions
         for number, time in counts.delays.values():
             self.delay_histogram[bisect_left(DELAY_BOUNDS, time / number / SECOND)] += number
             self.delay_sum += time
@@ -59,6 +65,7 @@ class Counters:
         self.classes: dict[str, ClassCounters] = defaultdict(ClassCounters)
         self.ports: dict[tuple[int, int], PortCounts] = defaultdict(PortCounts)
         """By router and peer. A radio's peer is negative."""
+        self.link_drops: Counter[tuple[int, int]] = Counter()
         self._start_at_zero()
 
     def add(self, report: Report) -> None:
@@ -71,6 +78,8 @@ class Counters:
             if counts.dropped:
                 add_by_key(router.dropped.setdefault(name, {}), counts.dropped)
             self.classes[name].add(counts)
+        for id, peer, number in report.link_drops:
+            self.link_drops[id, peer] += number
         sources_run = self._totals.end is None or report.start < self._totals.end
         for id, peer, port in report.ports:
             self.ports[id, peer].add(port)

@@ -9,6 +9,7 @@ from routerd.observe.save import SavedRun
 from routerd.observe.summary import Summary
 from routerd.observe.table_store import TableStore
 from routerd.observe.tables import RunTables
+from routerd.router.instruments import Reading
 from routerd.topology.events import Event
 
 
@@ -22,8 +23,9 @@ class RunOutput:
         self._store = TableStore() if in_memory else None
         self.tables = RunTables(totals, [each.add for each in (saved, self._store) if each])
 
-    def note_gauges(self, time: int, id: int) -> None:
-        """After `counters` was given the router's readings."""
+    def add_readings(self, time: int, id: int, readings: list[Reading]) -> None:
+        """Of one router, at the end of a second."""
+        self._counters.add_readings(id, readings)
         router = self._counters.routers[id]
         self.tables.add_readings(time, id, [*router.gauges, *router.counters.values()])
 

@@ -38,20 +38,22 @@ class _Visit:
 
 
 class Recorder(Observer):
-    def __init__(
-        self, plan: Plan, selection: Selection, write: Callable[[str, str], None], since: int = 0
-    ) -> None:
-        """`write` takes a kind and more of its CSV. `since` is when this worker began, which keeps ids apart."""
+    def __init__(self, plan: Plan, selection: Selection, write: Callable[[str, str], None]) -> None:
+        """`write` takes a kind and more of its CSV."""
         self._plan = plan
         self._names = list(map(inert, plan.names))
         self._selection = selection
         self._routers, self._flows = set(selection.routers), set(selection.flows)
         self._write = write
-        self._serials = [count(since) for _ in plan.names]
+        self._serials = [count() for _ in plan.names]
         self._visits: dict[tuple[Frame, int], _Visit] = {}
         self._leaving: _Visit | None = None  # the link may still drop it, in this same instant
         self._rows: dict[str, list[tuple[object, ...]]] = {kind: [] for kind in selection.kinds}
         self._flow_name = cache(self._name_flow)
+
+    def take_over(self, since: int) -> None:
+        """From a worker that died, which numbered fewer packets than microseconds have passed."""
+        self._serials = [count(since // 1000) for _ in self._names]
 
     def sent(self, time: int, router: int, frame: Frame) -> None:
         if isinstance(frame, Packet):

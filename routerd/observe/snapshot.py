@@ -94,6 +94,11 @@ class PortState:
     data_bytes: int
     message_bytes: int
     queued: int
+    queue_time_s: float
+    """What frames have spent in its data queue, all together."""
+    busy_s: float
+    dropped: int
+    """At its queue or on its link. A radio has 0 for this and for `busy_s`."""
 
 
 @dataclass(slots=True)
@@ -106,6 +111,10 @@ class ClassCounts:
     delay_sum_s: float
     lateness_s: float
     """Live: the part of that sum that the host added by being late."""
+    delivered_bytes: int
+    delay_changes_s: float
+    successions: int
+    """Jitter is `delay_changes_s` over this."""
 
 
 @dataclass(slots=True)

@@ -146,7 +146,16 @@ class SnapshotBuilder:
         for (id, peer), counts in self.counters.ports.items():
             ends = self._plan.names[id], self._peer(peer)
             rate = radio.rate if radio else rates[ends]
-            yield PortState(*ends, rate, counts.data_bytes, counts.message_bytes, counts.queued)
+            times = counts.queue_time / SECOND, counts.busy / SECOND
+            yield PortState(
+                *ends,
+                rate,
+                counts.data_bytes,
+                counts.message_bytes,
+                counts.queued,
+                *times,
+                self.counters.link_drops[id, peer],
+            )
 
     def _classes(self) -> Iterator[tuple[str, ClassCounts]]:
         for name, each in self.counters.classes.items():
@@ -157,6 +166,9 @@ class SnapshotBuilder:
                 delay_histogram=list(each.delay_histogram),
                 delay_sum_s=each.delay_sum / SECOND,
                 lateness_s=each.lag / SECOND,
+                delivered_bytes=each.delivered_bytes,
+                delay_changes_s=each.delay_changes / SECOND,
+                successions=each.successions,
             )
             yield name, counts
 

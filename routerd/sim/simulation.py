@@ -205,13 +205,11 @@ class Simulation:
         self._gauges_read_at = time
         for id, router in self.network.routers.items():
             try:
-                self._snapshots.counters.add_readings(id, router.readings())
+                output.add_readings(time, id, router.readings())
             except RouterFailure as error:  # whether tables are kept must not decide how a run ends
                 warnings.warn(
                     f"A gauge is missing from the table, as it raised {error.__cause__!r}.", stacklevel=1
                 )
-            else:
-                output.note_gauges(time, id)
 
     def _on_crash(self, id: int) -> None:
         """Its counters are read a last time, so that their totals do not depend on when snapshots are taken."""

@@ -1,10 +1,10 @@
 """What a worker's tally hands on."""
 
-from dataclasses import astuple, dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from routerd.router.port_counts import PortCounts
-from routerd.world.drop_log import Cause, DropGroup
+from routerd.world.drop_log import DropGroup
 
 
 @dataclass(slots=True)
@@ -95,27 +95,3 @@ class Report(NamedTuple):
     """Router, reason, and how many of its host's packets were not let into the network."""
     extra_capacity: float = 0.0
     """The bits that links could carry beyond the file's rates, or short of them, because of faults."""
-
-
-def report_to_plain(report: Report) -> Any:
-    cells = [(*key, [getattr(counts, name) for name in Counts.__slots__]) for *key, counts in report.cells]
-    ports = [(router, peer, astuple(counts)) for router, peer, counts in report.ports]
-    pairs = [(*key, astuple(counts)) for *key, counts in report.pairs]
-    return report._replace(cells=cells, pairs=pairs, ports=ports)  # type: ignore[arg-type]
-
-
-def report_from_plain(fields: Any) -> Report:
-    start, end, changed_at, cells, pairs, ports, link_drops, drops, journeys, rejections, *rest = fields
-    return Report(
-        start,
-        end,
-        changed_at,
-        [(router, flow, measured, Counts(*counts)) for router, flow, measured, counts in cells],
-        [(*key, PairCounts(*counts)) for *key, counts in pairs],  # type: ignore[misc]
-        [(router, peer, PortCounts(*counts)) for router, peer, counts in ports],
-        link_drops,
-        [group._replace(cause=Cause(*group.cause)) for group in map(DropGroup._make, drops)],
-        list(map(Journey._make, journeys)),
-        list(map(Rejection._make, rejections)),
-        *rest,
-    )

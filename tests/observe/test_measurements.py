@@ -19,6 +19,7 @@ from hypothesis import strategies as st
 import routerd
 from routerd import InputError, Recording
 from routerd.api import Static
+from tests.support.shell import VALID_OR_BUSY
 from tests.support.strategies import graphs
 from tests.support.virtual import links_of
 
@@ -355,3 +356,30 @@ def test_the_scale_of_an_import_is_stated(shell):
     shell.run("import", "net.csv", "--scale", "0.001", "-o", "net.yaml")
     assert "rates are 0.001 times" in shell.run("sim", "net.yaml", "--duration", "1s", "--out", "run").stdout
     assert shell.json("sim", "run/topology.yaml")["scale"] == 0.001
+
+
+def test_a_live_run_has_the_same_tables_and_records_through_a_crash(shell):
+    flow = {"from": "a", "to": "c", "rate": "20pps", "pattern": "constant"}
+    events = [{"at": "1020ms", "router": "a", "for": "1s"}]
+    links, routers = [["a", "b"], ["b", "c"]], ["a", "b", "c"]
+    net = shell.write(routers=routers, links=links, traffic=[flow], events=events, duration="4s", warmup="0s")
+    live = shell.json("up", net, "--out", "live", "--record", "packets,messages", status=VALID_OR_BUSY)
+    virtual = shell.json("sim", net, "--out", "sim", "--record", "packets,messages")
+    folder = shell.folder / "live"
+    rows = read(folder, "packets.csv.gz")
+    assert len({row["id"] for row in rows}) == live["packets"]["sent"] == 80
+    journeys = defaultdict(list)
+    for row in sorted(rows, key=lambda row: row["hop"]):
+        journeys[row["id"]].append((row["router"], row["fate"]))
+    whole = [("a", "forwarded"), ("b", "forwarded"), ("c", "delivered")]
+    assert list(journeys.values()).count(whole) == live["packets"]["delivered"] > 0
+    assert {"hello", "lsa"} <= {row["kind"] for row in read(folder, "messages.csv.gz")}
+    assert int(read(folder, "pairs.csv")[0]["delivered"]) == live["packets"]["delivered"]
+    assert {(row["time_s"], row["name"]) for row in read(folder, "gauges.csv")} >= {
+        (str(n), "route_changes") for n in range(4)
+    }
+    seconds = [row for row in read(folder, "links.csv") if row["from"] == "a" and int(row["time_s"]) < 4]
+    assert statistics.fmean(float(row["utilisation"]) for row in seconds) == pytest.approx(
+        live["links"][0]["utilisation"], abs=1e-5
+    )
+    assert live.keys() == virtual.keys()

@@ -105,6 +105,14 @@ def check_totals(prometheus, result):
     assert scraped("packet_delay_seconds_count") == {NETWORK: packets["delivered"]}
     mean = scraped("packet_delay_seconds_sum")[NETWORK] / packets["delivered"]
     assert 1000 * mean == pytest.approx(result["delay_ms"]["mean"], abs=1e-5)
+    jitter = scraped("delay_change_seconds_total")[NETWORK] / scraped("delay_changes_total")[NETWORK]
+    assert 1000 * jitter == pytest.approx(result["jitter_ms"], abs=1e-5)
+    assert scraped("delivered_bytes_total") == {NETWORK: 512 * packets["delivered"]}
+    assert scraped("link_dropped_packets_total") == {
+        NETWORK: sum(link["dropped"] for link in result["links"])
+    }
+    busy = result["duration_s"] * sum(link["utilisation"] for link in result["links"])
+    assert scraped("link_busy_seconds_total")[NETWORK] == pytest.approx(busy, rel=0.05)
     assert scraped("run_valid") == {NETWORK: result["valid"]}
 
 

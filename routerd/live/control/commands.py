@@ -7,8 +7,7 @@ from routerd.errors import InputError, RunError
 from routerd.live.control.status import status_document
 from routerd.live.supervisor.supervisor import Supervisor
 from routerd.observe.routes import named
-from routerd.watch.documents import Document as Document
-from routerd.watch.documents import fault_document
+from routerd.watch.documents import Document, fault_document
 from routerd.world.probes import Leg
 
 _ROUTES_PATIENCE = 60.0

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from routerd.observe.recording import Selection
 from routerd.topology.plan import PortablePlan
 from routerd.typed_msgpack import Decoder
 
@@ -24,6 +25,7 @@ class WorkerSetup:
     secret: bytes
     supervisor: str | tuple[str, int]
     """The path of a Unix socket or, in a cluster, a host and port."""
+    record: Selection | None = None
 
 
 class Assignment(NamedTuple):

@@ -8,9 +8,11 @@ from routerd.errors import InputError, RunError
 from routerd.event_queue import EventQueue
 from routerd.live.supervisor.worker_pool import WorkerPool, until
 from routerd.observe import validity
+from routerd.observe.output import RunOutput
 from routerd.observe.result import Result
 from routerd.observe.routes import NamedRoute, named
 from routerd.observe.run_totals import RunTotals
+from routerd.observe.save import SavedRun
 from routerd.observe.snapshot import RouterProcess, Snapshot
 from routerd.observe.snapshot_builder import SnapshotBuilder
 from routerd.observe.summary import Summary
@@ -31,14 +33,16 @@ _LONGEST_DRAIN = 15 * SECOND  # somebody is waiting
 class Supervisor:
     """It is also the `WatchedNetwork` of the page and Prometheus."""
 
-    def __init__(self, name: str, plan: Plan, groups: list[list[int]]) -> None:
+    def __init__(self, name: str, plan: Plan, groups: list[list[int]], saved: SavedRun) -> None:
         self.plan = plan
         self.totals = RunTotals(plan)
         self._clock = EventQueue()
         self._faults = Faults(plan, self._clock, on_occurrence=self.totals.occurrences.append)
         self._snapshots = SnapshotBuilder(name, "live", self.totals, self._faults, self._result)
-        on_readings = self._snapshots.counters.add_readings
-        self.pool = WorkerPool(plan, groups, self._on_report, on_readings, self._on_killed)
+        self._output = RunOutput(self.totals, self._snapshots.counters, saved, in_memory=False)
+        self.pool = WorkerPool(
+            plan, groups, self._on_report, self._output.add_readings, self._on_killed, saved
+        )
         self._final: Result | None = None
         self._stops_asked = 0
         self._notes: list[str] = []
@@ -64,6 +68,7 @@ class Supervisor:
             await asyncio.sleep(0.05)
             self._clock.run_until(pool.now())
             pool.ready()
+            self._output.advance(pool.reported_until, pool.typed)
             on_tick()
         end = min(pool.now(), self.totals.end or 2**63)
         silent = await pool.collect()
@@ -71,7 +76,8 @@ class Supervisor:
             self.totals.add_in_flight(slot.in_flight)
         names = ", ".join(self.plan.names[router] for slot in silent[:5] for router in slot.routers[:5])
         unheard = [f"The worker of router {names} stopped answering, so its last counts are missing."]
-        self._final = self._result(Summary(self.totals, "live", end), unheard if silent else ())
+        self._final = self._result(summary := Summary(self.totals, "live", end), unheard if silent else ())
+        self._output.finish(self._final, summary, pool.typed)
         return self._final
 
     def snapshot(self, with_result: bool = True) -> Snapshot:
@@ -149,6 +155,7 @@ class Supervisor:
     def _on_report(self, report: Report) -> None:
         self.totals.add(report)
         self._snapshots.counters.add(report)
+        self._output.tables.add(report)
 
     def _on_killed(self, routers: list[int], last_heard: int) -> None:
         """From outside. It becomes an event like any other, so that it shows and can be undone."""

@@ -22,6 +22,7 @@ from routerd.live.transport.authentication import SECRET_BYTES
 from routerd.live.transport.channel import Channel
 from routerd.live.transport.udp import Address
 from routerd.live.worker import messages
+from routerd.observe.save import SavedRun
 from routerd.observe.validity import HostLoad
 from routerd.router.instruments import Reading
 from routerd.router.protocol import Route
@@ -71,8 +72,9 @@ class WorkerPool:
         plan: Plan,
         groups: list[list[int]],
         on_report: Callable[[Report], None],
-        on_readings: Callable[[int, list[Reading]], None],
+        on_readings: Callable[[int, int, list[Reading]], None],
         on_killed: Callable[[list[int], int], None],
+        saved: SavedRun,
     ) -> None:
         self._plan = plan
         self._assign([WorkerSlot(routers) for routers in groups])
@@ -87,6 +89,7 @@ class WorkerPool:
         self._on_report = on_report
         self._on_readings = on_readings
         self._on_killed = on_killed
+        self._saved = saved
         self._origin: int | None = None
         self._end: int | None = None
         self._halting = False
@@ -115,7 +118,7 @@ class WorkerPool:
                     self._serve, folder / WORKER_SOCKET, backlog=_BACKLOG
                 )
             address = server.sockets[0].getsockname()
-            launcher.send(WorkerSetup(self._plan.portable(), self._secret, address))
+            launcher.send(WorkerSetup(self._plan.portable(), self._secret, address, self._saved.selection))
             self._launch(self.slots)
             try:
                 yield
@@ -261,7 +264,9 @@ class WorkerPool:
                 self._on_progress(slot, message)
             case messages.Readings():
                 for router, readings in message.of_routers.items():
-                    self._on_readings(router, readings)
+                    self._on_readings(slot.reported_until, router, readings)
+            case messages.Records():
+                self._saved.add_records(message.kind, message.csv)
             case messages.RoutesAnswer() | messages.ProbeAnswer() | messages.HostsAttached():
                 if (awaited := self._awaited_answers.get(message.number)) and not awaited.done():
                     awaited.set_result(message)

@@ -29,7 +29,7 @@ class Codec:
         flow = _within(0, plan.flow_table.size)
         fields = (
             flow, RouterId, RouterId, _within(1, 2**24), _within(0, len(plan.classes)),
-            time, time, trail, Any, _within(0, MAX_HEADER_BYTES + 1), tuple[int, int] | _IpPayload | None,
+            time, time, time, trail, Any, _within(0, MAX_HEADER_BYTES + 1), tuple[int, int] | _IpPayload | None,
         )  # fmt: skip
         self._check = checker(GenericAlias(tuple, fields), len(plan.names))
 
@@ -38,7 +38,7 @@ class Codec:
             return frame._payload
         fields = (
             frame._flow, frame._source, frame._destination, frame._size, int(frame._traffic_class),
-            frame._born, frame._lag, frame._trail, frame._header, frame._header_size,
+            frame._born, frame._id, frame._lag, frame._trail, frame._header, frame._header_size,
             (frame.follows, frame.ip) if type(frame) is RealPacket else frame._probe,
         )  # fmt: skip
         return _DATA + pack(fields)
@@ -47,7 +47,7 @@ class Codec:
         if not body.startswith(_DATA):
             return ControlFrame("", body)
         try:
-            *basics, lag, trail, header, header_size, probe = self._check(unpacked(body[1:]))
+            *basics, id, lag, trail, header, header_size, probe = self._check(unpacked(body[1:]))
             header = None if header is None else self._check_header(header)
         except MALFORMED as error:
             raise BadMessage from error
@@ -61,7 +61,7 @@ class Codec:
                 raise BadMessage
         if packet._born > due:
             raise BadMessage
-        packet._lag, packet._trail, packet._probe = lag, list(trail), probe
+        packet._id, packet._lag, packet._trail, packet._probe = id, lag, list(trail), probe
         packet._header, packet._header_size = header, header_size
         return packet
 

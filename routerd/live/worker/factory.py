@@ -26,6 +26,7 @@ class WorkerFactory:
     def __init__(self, setup: WorkerSetup) -> None:
         self._plan = Plan.from_portable(setup.plan)
         self._codec = Codec(self._plan)
+        self._record = setup.record
         self._secret = setup.secret
         self._supervisor = setup.supervisor
         # Booting one router builds the checks for the protocol's messages, which takes some milliseconds.
@@ -53,7 +54,8 @@ class WorkerFactory:
                 reader, writer = await asyncio.open_unix_connection(self._supervisor)
                 udp = Udp(routers, LOOPBACK, self._codec, SecretAuthenticator(self._secret))
             channel = await SupervisorChannel.over(reader, writer, self._secret, TO_WORKER, worker=True)
-            await Worker(self._plan, udp, channel, own_clock=isinstance(self._supervisor, tuple)).run(slot)
+            own_clock = isinstance(self._supervisor, tuple)
+            await Worker(self._plan, udp, channel, own_clock, self._record).run(slot)
 
         with suppress(ConnectionError, FileNotFoundError, EOFError):  # the supervisor has gone
             uvloop.run(work())

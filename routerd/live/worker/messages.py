@@ -134,6 +134,14 @@ class Readings:
 
 
 @dataclass(frozen=True)
+class Records:
+    """More rows for `--record`."""
+
+    kind: str
+    csv: str
+
+
+@dataclass(frozen=True)
 class RoutesAnswer:
     number: int
     routes: dict[int, list[Route]]
@@ -182,7 +190,7 @@ class Failed:
 Query = RoutesQuery | ProbeQuery | AttachHosts
 Answer = RoutesAnswer | ProbeAnswer | HostsAttached
 ToWorker = Query | TimeReply | Start | Horizon | Addresses | AddEvent | Stop | Halt | Collect
-Notice = Progress | Readings | Halted | Collected | Crashing | Failed
+Notice = Progress | Readings | Records | Halted | Collected | Crashing | Failed
 FromWorker = TimeQuery | Hello | Answer | Notice
 
 TO_WORKER: Decoder[ToWorker] = Decoder(ToWorker)

@@ -21,6 +21,8 @@ from routerd.live.worker.clock_offset import ClockOffset
 from routerd.live.worker.queries import RouterQueries
 from routerd.live.worker.wakeup_timer import WakeupTimer
 from routerd.observe.failure import describe_failure
+from routerd.observe.recorder import Recorder
+from routerd.observe.recording import Selection
 from routerd.router.timers import RouterFailure
 from routerd.topology.events import Event
 from routerd.topology.plan import Plan
@@ -39,7 +41,9 @@ SupervisorChannel = Channel[messages.FromWorker, messages.ToWorker]
 
 
 class Worker:
-    def __init__(self, plan: Plan, udp: Udp, channel: SupervisorChannel, own_clock: bool) -> None:
+    def __init__(
+        self, plan: Plan, udp: Udp, channel: SupervisorChannel, own_clock: bool, record: Selection | None
+    ) -> None:
         routers = list(udp.sockets)
         self._plan = plan
         self._has_one_router = len(routers) == 1
@@ -48,8 +52,16 @@ class Worker:
         self._clock = EventQueue()
         self._udp = udp
         self._timer = WakeupTimer(self._wake)
+        self._recorder = Recorder(plan, record, self._send_records) if record else None
         self._network = Network(
-            plan, self._clock, set(routers), self._report, udp.transport, self._crash, real_time=self._now
+            plan,
+            self._clock,
+            set(routers),
+            self._report,
+            udp.transport,
+            self._crash,
+            real_time=self._now,
+            observer=self._recorder,
         )
         self._queries = RouterQueries(self._network, self._now, channel.send)
         self._tun_devices = TunDevices(self._network, routers, self._now, self._wake)
@@ -120,6 +132,8 @@ class Worker:
             self._network.start(REPORT_PERIOD)
         else:
             self._udp.since = start.since
+            if self._recorder:
+                self._recorder.take_over(start.since)
             self._network.take_over(start.since, REPORT_PERIOD)
         if start.end is not None:
             self._on_stop(start.end)
@@ -153,6 +167,8 @@ class Worker:
         for router in self._udp.sockets:
             self._udp.drain(router, self._network)
         self._network.report()
+        if self._recorder:
+            self._recorder.finish()
         self._channel.send(messages.Collected(self._network.in_flight()))
 
     def _now(self) -> int:
@@ -189,6 +205,8 @@ class Worker:
         return bool(network.routers) and (time >= self._plan.warmup or network.tally.changed_at != NO_FAULT)
 
     def _report(self, report: Report) -> None:
+        if self._recorder:
+            self._recorder.flush()
         cpu = time.process_time()
         so_far = self._udp.missing + self._tun_devices.overflows()
         missing = so_far - self._missing_reported if self._is_measured(report.start) else 0
@@ -201,6 +219,9 @@ class Worker:
             readings = {id: router.readings() for id, router in self._network.routers.items()}
             self._channel.send(messages.Readings(readings))
         self._cpu_reported, self._missing_reported = cpu, so_far
+
+    def _send_records(self, kind: str, csv: str) -> None:
+        self._channel.send(messages.Records(kind, csv))
 
     def _crash(self, router: int) -> None:
         self._tun_devices.hosts.crash(router)

@@ -64,6 +64,17 @@ class Metrics(Collector):
             ("packets_looped", "looped", "Data packets that visited a router twice."),
             ("packets_reordered", "reordered", "Data packets delivered after a younger one."),
             (
+                "delivered_bytes",
+                "delivered_bytes",
+                "The bytes of delivered packets, without protocol headers.",
+            ),
+            (
+                "delay_change_seconds",
+                "delay_changes_s",
+                "Differences between the delays of a pair's successive packets.",
+            ),
+            ("delay_changes", "successions", "How many such differences there were."),
+            (
                 "host_lateness_seconds",
                 "lateness_s",
                 "The part of all delays that the host added by being late.",
@@ -78,6 +89,19 @@ class Metrics(Collector):
         sizes = ((ends, port.data_bytes + port.message_bytes) for ends, port in ports)
         yield make.counter("link_bytes", "Bytes put on the link, data and control.", labels, sizes)
         yield make.gauge("queue_packets", "Packets waiting.", labels, ((e, port.queued) for e, port in ports))
+        waits = ((ends, port.queue_time_s) for ends, port in ports)
+        yield make.counter(
+            "queue_wait_seconds", "Time spent in this queue. Its rate is the mean length.", labels, waits
+        )
+        wired = [(ends, port) for ends, port in ports if port.peer is not None]
+        busy = ((ends, port.busy_s) for ends, port in wired)
+        yield make.counter(
+            "link_busy_seconds", "Time spent transmitting. Its rate is the link's use.", labels, busy
+        )
+        dropped = ((ends, port.dropped) for ends, port in wired)
+        yield make.counter(
+            "link_dropped_packets", "Data packets dropped at this queue or on this link.", labels, dropped
+        )
         limits = ((ends, direction.queue_limit) for ends, direction in directions)
         yield make.gauge("queue_limit_packets", "How many packets may wait.", labels, limits)
         states = ((ends, direction.up) for ends, direction in directions)
