@@ -11,10 +11,23 @@ settings.register_profile("long", max_examples=1000, **_COMMON)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 # Each entry is the start of a node id, after "tests/". A test may also carry these markers itself.
-_SLOW = ()
+_SLOW = (
+    "experiments/test_compare.py::test_a_killed_comparison_resumes",
+    "live/hosts/test_exec.py::test_a_download_arrives_intact",
+    "live/test_live.py::test_an_overloaded_host_does_not_pass_for_a_congested_network[900ms]",
+    "live/test_ray.py::test_a_network_spans_two_nodes",
+    *(
+        f"protocols/test_every_protocol.py::test_all_pairs_deliver_again_after_any_faults[restarts-{learner}]"
+        for learner in ("qrouting", "cq", "drq", "konrs")
+    ),
+    "protocols/test_tide.py::test_no_packet_loops_or_meets_a_dead_end_even_in_overload[optimal]",
+    "released/test_released.py::test_the_experiment_program",
+    "topology/test_import_public.py::test_the_zoo[Kdl]",
+    "watch/test_prometheus.py::test_prometheus_finds_runs",
+)
 _OUTSIDE_PROGRAM = (
     "live/hosts/",
-    "live/test_ray.py::test_a_network_spans_two_nodes_and_outlives_one",
+    "live/test_ray.py::test_a_network_spans_two_nodes",
     "watch/test_deploy.py",
     "watch/test_page.py",
     "watch/test_prometheus.py",
