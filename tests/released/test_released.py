@@ -110,7 +110,7 @@ def test_the_experiment_program(tmp_path, monkeypatch):
 
 
 def test_a_protocol_may_be_a_class_of_the_notebook():
-    learner = run_program("learner")["Learner"]
+    learner = runpy.run_path(str(HERE / "saved/plug-ins/learner.py"))["Learner"]
     result = routerd.simulate(routerd.load("ring", protocol=learner, duration="1s"))
     assert result.control.kinds["estimate"] > 0
 
