@@ -102,6 +102,12 @@ def test_a_package_can_offer_a_protocol_by_name(shell):
     ]
 
 
+def test_the_example_of_a_table_runs():
+    names = {}
+    exec(example("measurements.md", "python"), names)
+    assert sum(names["pairs"]["sent"]) == names["result"].packets.sent
+
+
 def test_the_python_example_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = names_after("experiments.md")

@@ -68,7 +68,7 @@ class Supervisor:
             await asyncio.sleep(0.05)
             self._clock.run_until(pool.now())
             pool.ready()
-            self._output.advance(pool.reported_until, pool.typed)
+            self._output.advance(pool.reported_until, pool.injected_events)
             on_tick()
         end = min(pool.now(), self.totals.end or 2**63)
         silent = await pool.collect()
@@ -77,7 +77,7 @@ class Supervisor:
         names = ", ".join(self.plan.names[router] for slot in silent[:5] for router in slot.routers[:5])
         unheard = [f"The worker of router {names} stopped answering, so its last counts are missing."]
         self._final = self._result(summary := Summary(self.totals, "live", end), unheard if silent else ())
-        self._output.finish(self._final, summary, pool.typed)
+        self._output.finish(self._final, summary, pool.injected_events)
         return self._final
 
     def snapshot(self, with_result: bool = True) -> Snapshot:

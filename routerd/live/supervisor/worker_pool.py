@@ -80,7 +80,7 @@ class WorkerPool:
         self._assign([WorkerSlot(routers) for routers in groups])
         self._secret = secrets.token_bytes(SECRET_BYTES)
         self.addresses: dict[int, Address] = {}
-        self.typed: list[Event] = []
+        self.injected_events: list[Event] = []
         """Events that the file does not have."""
         self.hosts: tuple[str, list[int]] | None = None
         """After the first `exec`: the folder of the namespace holder's socket, and the routers that have a host."""
@@ -147,7 +147,7 @@ class WorkerPool:
         return min(slot.reported_until for slot in self.slots)
 
     def add_event(self, event: Event) -> None:
-        self.typed.append(event)
+        self.injected_events.append(event)
         self._tell_all(messages.AddEvent(event.written()))
 
     def stop(self, end: int) -> None:
@@ -222,7 +222,7 @@ class WorkerPool:
         known = self.addresses if self._plan.radio else {peer: self.addresses[peer] for peer in peers}
         slot.channel.send(messages.Addresses(known))
         slot.channel.send(messages.Horizon(self._start_barrier.horizon))
-        events = [event.written() for event in self.typed]
+        events = [event.written() for event in self.injected_events]
         slot.channel.send(messages.Start(self._origin, since, events, self._end))
         if self.hosts:
             slot.channel.send(messages.AttachHosts(None, *self.hosts))

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from routerd.atomic import write_whole
+
 
 @contextmanager
 def announced(name: str, address: str, own_folder: Path) -> Iterator[None]:
@@ -20,10 +22,8 @@ def announced(name: str, address: str, own_folder: Path) -> Iterator[None]:
     with ExitStack() as stack:
         try:
             _prepare(file.parent, root)
-            draft = own_folder / "target"
-            draft.write_text(json.dumps([{"targets": [address], "labels": {"network": name}}]))
-            draft.chmod(0o644)
-            draft.replace(file)  # Prometheus never sees half of it
+            targets = [{"targets": [address], "labels": {"network": name}}]
+            write_whole(file, json.dumps(targets).encode(), mode=0o644)  # Prometheus never sees half of it
             stack.callback(file.unlink, missing_ok=True)
         except OSError as error:  # the run is worth having without it
             print(f"Prometheus will not find this network: {error}", file=sys.stderr)
