@@ -1,6 +1,7 @@
 """Totals for each direction of each link."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from routerd.world.report import Report
@@ -13,6 +14,15 @@ class LinkTotal:
     busy: float = 0.0
     queue_time: int = 0
     dropped: int = 0
+
+    @classmethod
+    def sum(cls, parts: Iterable["LinkTotal"]) -> "LinkTotal":
+        total = cls()
+        for part in parts:
+            total.busy += part.busy
+            total.queue_time += part.queue_time
+            total.dropped += part.dropped
+        return total
 
     def utilisation(self, span: int) -> float:
         return round(min(max(self.busy / span, 0), 1), 6)

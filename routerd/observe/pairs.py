@@ -20,10 +20,9 @@ class PairTotal(NamedTuple):
     """Those that arrived in the time that is measured, whenever they were sent."""
 
 
-_FIELDS = PairCounts.__slots__
-_LONGEST = _FIELDS.index("longest_delay")
-_WIDTH = len(_FIELDS) + 1
-_SENT, _DELIVERED, _HOPS = (_FIELDS.index(name) for name in ("sent", "delivered", "hops"))
+# The columns: the fields of `PairCounts` in their order, and one more.
+_SENT, _DELIVERED, _DROPPED, _BYTES, _HOPS, _DELAY, _LONGEST, _CHANGES, _SUCCESSIONS, _ARRIVED = range(10)
+_WIDTH = _ARRIVED + 1
 
 
 class PairTotals:
@@ -37,16 +36,27 @@ class PairTotals:
 
     def add(self, report: Report, phase: bool | None) -> None:
         """`phase` is whether the report lies after the warm-up, and None in the drain."""
-        numbers = self._numbers
+        numbers, size, rows = self._numbers, self._size, self._rows
+        # With many pairs this runs for nearly every packet, so it is written out.
         for flow, source, destination, measured, counts in report.pairs:
-            key = (flow * self._size + source) * self._size + destination
-            row = self._row(measured, key)
-            for column, name in enumerate(_FIELDS):
-                if value := getattr(counts, name):
-                    before = numbers[row + column]
-                    numbers[row + column] = max(before, value) if column == _LONGEST else before + value
-            if phase is not None and counts.delivered_bytes:
-                numbers[self._row(phase, key) + _WIDTH - 1] += counts.delivered_bytes
+            key = (flow * size + source) * size + destination
+            row = rows[measured].get(key) or self._row(measured, key)
+            numbers[row + _SENT] += counts.sent
+            if counts.dropped:
+                numbers[row + _DROPPED] += counts.dropped
+            if counts.delivered:
+                numbers[row + _DELIVERED] += counts.delivered
+                numbers[row + _HOPS] += counts.hops
+                numbers[row + _DELAY] += counts.delay
+                numbers[row + _CHANGES] += counts.delay_changes
+                numbers[row + _SUCCESSIONS] += counts.successions
+                numbers[row + _BYTES] += counts.delivered_bytes
+                if counts.longest_delay > numbers[row + _LONGEST]:
+                    numbers[row + _LONGEST] = counts.longest_delay
+                if phase is not None:
+                    numbers[(row if phase == measured else self._row(phase, key)) + _ARRIVED] += (
+                        counts.delivered_bytes
+                    )
 
     def totals(self, phases: Collection[bool]) -> Iterator[PairTotal]:
         for key, numbers in self._summed(phases, in_order=True):

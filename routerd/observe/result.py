@@ -51,7 +51,7 @@ class LinkResult(BaseModel):
 
     model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
 
-    source: str = Field(alias="from")
+    source: str = Field(validation_alias="from", serialization_alias="from")
     to: str
     utilisation: float
     mean_queue: float

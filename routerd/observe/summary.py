@@ -118,14 +118,14 @@ class Summary:
         names, span, found = self.plan.names, self.end - self.warmup, []
         for link in self.plan.links if span else ():
             for a, b in ((link.a, link.b), (link.b, link.a)):
-                parts = [self.totals.links[phase][a, b] for phase in self.phases]
-                total = LinkTotal(
-                    *(sum(getattr(part, name) for part in parts) for name in LinkTotal.__slots__)
-                )
-                figures = {"utilisation": total.utilisation(span), "mean_queue": total.mean_queue(span)}
+                total = LinkTotal.sum(self.totals.links[phase][a, b] for phase in self.phases)
                 found.append(
-                    LinkResult.model_validate(
-                        {"from": names[a], "to": names[b], "dropped": total.dropped, **figures}
+                    LinkResult(
+                        source=names[a],
+                        to=names[b],
+                        utilisation=total.utilisation(span),
+                        mean_queue=total.mean_queue(span),
+                        dropped=total.dropped,
                     )
                 )
         return found

@@ -1,6 +1,6 @@
 """What has started out through a port, or through several."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 
 @dataclass(slots=True)
@@ -24,7 +24,15 @@ class PortCounts:
 
     def take(self, now: int, queued: int, busy: float) -> "PortCounts":
         """The counts so far. These start again from zero."""
-        taken = replace(self, queued=queued, queue_time=self.queue_time + queued * now, busy=busy)
+        taken = PortCounts(
+            self.data_bytes,
+            self.header_bytes,
+            self.message_bytes,
+            self.messages,
+            queued,
+            self.queue_time + queued * now,
+            busy,
+        )
         self.queue_time = -queued * now
         self.data_bytes = self.header_bytes = self.message_bytes = 0
         self.messages = {}

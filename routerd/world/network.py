@@ -10,7 +10,6 @@ from routerd.router.forwarding import Intercept, Router, Setup
 from routerd.router.observer import Observer
 from routerd.router.packet import Drop, Packet
 from routerd.router.port import Port
-from routerd.router.port_counts import PortCounts
 from routerd.router.protocol import Protocol, Reference
 from routerd.router.radio import RADIO, RadioPort, RadioRouter
 from routerd.router.timers import Timers
@@ -21,6 +20,7 @@ from routerd.units import SECOND, nanoseconds
 from routerd.world.drop_log import NO_FAULT, DropLog
 from routerd.world.endpoints import Endpoints
 from routerd.world.faults import Faults, Key, Occurrence
+from routerd.world.port_meter import PortMeter
 from routerd.world.radio.air import Air
 from routerd.world.report import Report
 from routerd.world.tally import Tally
@@ -52,9 +52,7 @@ class Network:
         self._on_report = on_report
         self._on_crash = on_crash
         self._links: dict[tuple[int, int], LinkPlan] = {}
-        self._port_counts: dict[tuple[int, int], PortCounts] = {}
-        self._overhang: dict[tuple[int, int], int] = {}
-        """Until when each port was busy with a frame that it began before the last report."""
+        self._meters: dict[tuple[int, int], PortMeter] = {}
         self._sources: list[Source] = []
         self._started = False
         self.faults = Faults(plan, clock, self._before_change, self._on_change, on_occurrence)
@@ -68,7 +66,7 @@ class Network:
                 plan, plan.radio, clock, self.routers, self.faults, self.endpoints, local, transport
             )
             self.wires = self.air.paths
-            self._port_counts = {(id, RADIO): PortCounts() for id in local}
+            self._meters = {(id, RADIO): PortMeter(is_radio=True) for id in local}
         for link in plan.links:
             for ends in ((link.a, link.b), (link.b, link.a)):
                 if link.a in local or link.b in local:
@@ -93,32 +91,20 @@ class Network:
         self.clock.at(max(time, self.clock.now), self.report, None)
 
     def report(self, _: object = None) -> None:
-        ports = [(*ends, self._take_counts(ends, counts)) for ends, counts in self._port_counts.items()]
+        since, now, ports = self.tally.start, self.clock.now, []
+        for (id, peer), meter in self._meters.items():
+            router = self.routers.get(id)
+            if counts := meter.take(router.ports[peer] if router else None, since, now):
+                ports.append((id, peer, counts))
         report = self.tally.take(ports)
         self._on_report(
             report._replace(extra_capacity=self._extra_rate() * (report.end - report.start) / SECOND)
         )
 
-    def _take_counts(self, ends: tuple[int, int], counts: PortCounts) -> PortCounts:
-        now, router = self.clock.now, self.routers.get(ends[0])
-        port = router.ports[ends[1]] if router else None
-        if self.air:
-            return counts.take(now, port._queued if port else 0, 0.0)
-        # A report never spans a change of rate, so the frames' time follows from their bytes.
-        busy_until = self._overhang.pop(ends, 0)
-        busy = float(max(busy_until - self.tally.start, 0))
-        if port:
-            busy += (counts.data_bytes + counts.message_bytes) * 8e9 / port._rate
-            busy_until = max(busy_until, port._idle_at)
-        if busy_until > now:
-            self._overhang[ends] = busy_until
-            busy -= busy_until - now
-        return counts.take(now, port._queued if port else 0, busy)
-
     def _extra_rate(self) -> float:
         if self.tally.changed_at == NO_FAULT:
             return 0.0
-        ours = ((ends, link.rate) for ends, link in self._links.items() if ends in self._port_counts)
+        ours = ((ends, link.rate) for ends, link in self._links.items() if ends in self._meters)
         return float(sum(self.faults.value(("rate", *ends), rate) - rate for ends, rate in ours))
 
     def in_flight(self) -> list[tuple[int, bool, int]]:
@@ -164,7 +150,7 @@ class Network:
         wire = self.wires[ends] = Wire(*ends, self.clock, self.endpoints, transport)
         self._links[ends] = link
         if wire.source in self._local:
-            self._port_counts[ends] = PortCounts()
+            self._meters[ends] = PortMeter(is_radio=False)
         self._refresh(wire)
 
     def _begin(self, report_period: int) -> None:
@@ -211,16 +197,16 @@ class Network:
             restarted=self.clock.now > 0,
             observer=self._observer,
         )
-        drop = partial(self.endpoints.dropped, id)
         if self.air and (radio := plan.radio):
-            attempt, counts = partial(self.air.attempt, id), self._port_counts[id, RADIO]
+            drop = partial(self.endpoints.dropped, id)
+            attempt, counts = partial(self.air.attempt, id), self._meters[id, RADIO].counts
             port = RadioPort(radio.rate, radio.queue, timers, counts, attempt, drop)
             self.routers[id] = RadioRouter(id, setup, port, timers, self.endpoints)
             self.routers[id].intercept = self._intercepts.get(id)
             return
         ports = {}
         for peer in sorted(plan.graph[id]):
-            link, wire, counts = self._links[id, peer], self.wires[id, peer], self._port_counts[id, peer]
+            link, wire, counts = self._links[id, peer], self.wires[id, peer], self._meters[id, peer].counts
             rate = self.faults.value(("rate", id, peer), link.rate)
             drop = partial(self.endpoints.dropped, id, link=(id, peer))
             ports[peer] = Port(peer, rate, link.cost, link.queue, timers, counts, wire.carry, drop)

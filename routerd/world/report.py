@@ -82,7 +82,7 @@ class Report(NamedTuple):
     pairs: list[tuple[int, int, int, bool, PairCounts]]
     """Flow, source, destination, and likewise."""
     ports: list[tuple[int, int, PortCounts]]
-    """Router, peer and counts."""
+    """Router, peer and counts. A wired port that has been idle is left out."""
     link_drops: list[tuple[int, int, int]]
     """Router, peer, and the packets that were dropped at that port or on its link."""
     drops: list[DropGroup]

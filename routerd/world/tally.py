@@ -177,4 +177,5 @@ class Tally:
                 cell.delivered_bytes += pair.delivered_bytes
                 cell.delay_changes += pair.delay_changes
                 cell.successions += pair.successions
-                cell.longest_delay = max(cell.longest_delay, pair.longest_delay)
+                if pair.longest_delay > cell.longest_delay:
+                    cell.longest_delay = pair.longest_delay

@@ -1,0 +1,30 @@
+"""Reads one port's counts for the reports. They outlive a crash of its router."""
+
+from routerd.router.port import Port
+from routerd.router.port_counts import PortCounts
+
+
+class PortMeter:
+    __slots__ = ("_busy_until", "_is_radio", "_was_queueing", "counts")
+
+    def __init__(self, is_radio: bool) -> None:
+        self.counts = PortCounts()
+        self._is_radio = is_radio
+        self._busy_until = 0
+        self._was_queueing = False
+
+    def take(self, port: Port | None, since: int, now: int) -> PortCounts | None:
+        """None if a wired port has nothing to tell. `port` is None while its router is down."""
+        counts, queued = self.counts, port._queued if port else 0
+        if self._is_radio:
+            return counts.take(now, queued, 0.0)
+        size = counts.data_bytes + counts.message_bytes
+        if not (size or queued or counts.queue_time or self._was_queueing or self._busy_until > since):
+            return None
+        # A report never spans a change of rate, so the frames' time follows from their bytes.
+        busy = float(max(self._busy_until - since, 0))
+        if port:
+            busy += size * 8e9 / port._rate
+            self._busy_until = max(self._busy_until, port._idle_at)
+        self._was_queueing = queued > 0
+        return counts.take(now, queued, busy - max(self._busy_until - now, 0))
