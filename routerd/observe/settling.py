@@ -14,6 +14,8 @@ LEAST_POINTS = 5
 _LEAST_TAIL = 3
 _MOST_STRAYS = 2
 _BATCHES = 10
+_LAST_BATCHES = 2
+_FAR = 0.5
 _CLEAR_TREND = 4.0  # standard errors of the slope
 _MATERIAL = 0.05
 _DEVIATIONS = 4
@@ -34,7 +36,7 @@ def settling(series: Sequence[float], since: int = 0) -> Settling:
     errors, half = _squared_errors(values), len(values) // 2
     cut = min(range(half + 1), key=errors.__getitem__)
     rest = values[min(cut, len(values) - LEAST_POINTS) :]
-    if min(errors) < errors[cut] and _has_trend(rest):
+    if (min(errors) < errors[cut] and _has_trend(rest)) or _leaves_its_level(rest):
         return Settling(trending=True)
     level, index = fmean(values[cut:]), since + cut
     band = max(_DEVIATIONS * stdev(values[cut:]), _MATERIAL * level)
@@ -60,10 +62,21 @@ def _squared_errors(values: Sequence[float]) -> list[float]:
     return errors[::-1]
 
 
-def _has_trend(values: Sequence[float]) -> bool:
-    """On the means of a few batches, as the delays of neighbouring seconds are not independent."""
+def _batch_means(values: Sequence[float]) -> list[float]:
+    """The delays of neighbouring seconds are not independent, and these are more nearly so."""
     count = min(_BATCHES, len(values))
-    means = [fmean(values[len(values) * n // count : len(values) * (n + 1) // count]) for n in range(count)]
+    return [fmean(values[len(values) * n // count : len(values) * (n + 1) // count]) for n in range(count)]
+
+
+def _leaves_its_level(values: Sequence[float]) -> bool:
+    """At the very end, which is too little of the series for MSER or a straight line to see."""
+    means = _batch_means(values)
+    before, last = means[:-_LAST_BATCHES], means[-1]
+    return abs(last - fmean(before)) > max(2 * _DEVIATIONS * stdev(before), _FAR * fmean(before))
+
+
+def _has_trend(values: Sequence[float]) -> bool:
+    count = len(means := _batch_means(values))
     slope, intercept = linear_regression(range(count), means)
     residuals = sum((mean - intercept - slope * n) ** 2 for n, mean in enumerate(means))
     error = sqrt(residuals / (count - 2) / (count * (count**2 - 1) / 12))

@@ -31,7 +31,9 @@ def test_a_decay_settles_when_it_is_lost_in_the_noise():
     assert 9 <= indices[5] <= indices[-5] <= 20
 
 
-@pytest.mark.parametrize("shape", [lambda t: 10 + t / 5, lambda t: 10 + 40 * exp(-t / 40)])
+@pytest.mark.parametrize(
+    "shape", [lambda t: 10 + t / 5, lambda t: 10 + 40 * exp(-t / 40), lambda t: 10 + 5 * max(t - 54, 0)]
+)
 def test_a_series_that_is_still_on_its_way_is_trending(shape):
     assert sum(each.trending and each.index is None for each in outcomes(shape, 60)) >= 190
 
