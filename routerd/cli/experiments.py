@@ -2,9 +2,7 @@
 
 import shlex
 import sys
-import textwrap
 from contextlib import redirect_stdout
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,7 +16,7 @@ Jobs = Annotated[int | None, Option(min=1, help="Runs at a time. Default: all co
 
 
 Choices = Annotated[
-    list[str] | None, Option(help="Like a,b. With options: '{name: a, k: 5}'.", metavar="A,B")
+    list[str] | None, Option(help="Like a,b. With options: '{name: a, k: 5, label: a5}'.", metavar="A,B")
 ]
 
 
@@ -32,6 +30,12 @@ def compare(
     scheduler: Choices = None,
     vary: Annotated[list[str] | None, Option(help="Any key, like load=0.3,0.6.", metavar="KEY=X,Y")] = None,
     seeds: Annotated[int, Option(min=1, help="How many, from the file's seed on.", metavar="N")] = 5,
+    metric: Annotated[
+        list[str] | None,
+        Option(
+            help="Which figures get a chart, like jitter_ms,link_use. Default: the usual.", metavar="NAME"
+        ),
+    ] = None,
     load: Load = None,
     duration: Duration = None,
     seed: Seed = None,
@@ -43,12 +47,13 @@ def compare(
 ) -> None:
     """Run contenders on the same traffic and faults, and write tables, figures and a report."""
     from routerd.cli.progress import counting
-    from routerd.cli.text import print_json, print_table
+    from routerd.cli.text import print_json
     from routerd.experiments import report
     from routerd.experiments.batch import choose_runner
+    from routerd.experiments.chart_choice import chosen_metrics
     from routerd.experiments.comparison import Comparison
+    from routerd.experiments.measurements import Measurements
     from routerd.experiments.output import write_all
-    from routerd.experiments.tables import Tables
     from routerd.topology.scenario import Scenario
 
     scenario = Scenario.read(file).overridden(
@@ -61,27 +66,23 @@ def compare(
         comparison = Comparison.of(
             scenario, _listed("--protocol", protocol), _listed("--scheduler", scheduler), varied, seeds
         )
+    chosen = chosen_metrics(metric or (), comparison.cells)
     runner = choose_runner(jobs, ray, ray_address)
     warn(told := comparison.notes())
     with counting(comparison.cells[0].plan.topology.name) as on_progress:
         reused = comparison.run(runner, out, on_progress)
-    tables, notes, problems = Tables(comparison), comparison.notes(), comparison.problems
+    measured, notes, problems = Measurements(comparison), comparison.notes(), comparison.problems
     # Printed before they are saved, so that a full disk does not cost the figures.
     if json:
-        figures = {"summary": tables.summary(), "runs": tables.runs()}
+        figures = {"summary": measured.summary(), "runs": measured.runs(), "events": measured.events()}
         print_json(figures | {"failures": comparison.failures, "problems": problems, "notes": notes})
     else:
-        for title, heading, rows, left in tables.texts():
-            print(title)
-            print_table(heading, rows, left)
-            print()
-        for text in (*tables.remarks(), report.method(comparison)):
-            print(textwrap.fill(text, 100), flush=True)
+        print(report.as_terminal_text(comparison, measured, chosen), flush=True)
     warn(note for note in notes if note not in told)
     warn(f"Not valid: {problem}" for problem in problems)
     warn(f"Failed: {failure}" for failure in comparison.failures)
     _tell_reused(reused, out)
-    aside = write_all(out, report.files(comparison, tables, _command()), report.CHART_FILES)
+    aside = write_all(out, report.files(comparison, measured, _command(), chosen), report.OPTIONAL_FILES)
     warn([f"The earlier report is now in {aside}."] if aside else [])
     warn([f"Report: {out / 'report.html'}"])
     raise Exit(1 if comparison.failures else 3 if problems else 0)
@@ -123,28 +124,13 @@ def reproduce(
             batch = BatchRunner(runner, folder, on_progress)
             found = papers.reproduce(name, ScenarioRunner(seeds, batch))
         _tell_reused(batch.reused, folder)
-        write_all(folder, papers.files(name, found, _command()), rf"{name}-.*\.(svg|pdf)")
-        document[name] = {
-            "source": found.source,
-            "method": found.method,
-            "claims": list(map(asdict, found.claims)),
-        }
+        write_all(folder, papers.files(name, found, _command()), rf"{name}-.*\.(svg|pdf|tex)")
+        document[name] = papers.as_document(found)
         if not json:
-            print(textwrap.fill(f"{name}: {found.source}. {found.method}", 100))
-            for claim in found.claims:
-                print()
-                for label, text in (
-                    ("claim", claim.says),
-                    ("measured", claim.measured),
-                    ("verdict", claim.verdict),
-                ):
-                    print(
-                        textwrap.fill(text, 100, initial_indent=f"  {label:<10}", subsequent_indent=" " * 12)
-                    )
-            print(flush=True)
+            print(papers.as_terminal_text(name, found), flush=True)
+        warn([f"Report: {folder / name}.html"])
     if json:
         print_json(document)
-    print(f"Reports and plots are in {folder}", file=sys.stderr)
 
 
 def _tell_reused(runs: int, folder: Path) -> None:

@@ -34,10 +34,20 @@ class Cell:
     setting: Mapping[str, str]
     plan: Plan
     outcomes: dict[int, Outcome] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """The user's own names for its "protocol" and "scheduler", if any."""
+
+    @property
+    def short_names(self) -> tuple[str, str]:
+        return self.labels.get("protocol", self.protocol), self.labels.get("scheduler", self.scheduler)
 
     @property
     def label(self) -> str:
-        return " ".join([self.protocol, self.scheduler, *map("=".join, self.setting.items())])
+        return " ".join([*self.short_names, *map("=".join, self.setting.items())])
+
+    @property
+    def setting_name(self) -> str:
+        return ", ".join(map(" = ".join, self.setting.items()))
 
     @property
     def results(self) -> dict[int, Result]:
@@ -51,6 +61,7 @@ class _Variant:
     """The protocol and scheduler that were asked for, if any."""
     setting: Mapping[str, Any]
     plan: Plan
+    labels: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -79,12 +90,13 @@ class Comparison:
         if not 1 <= seeds * math.prod(len(values) or 1 for values in axes.values()) <= MAX_RUNS:
             raise InputError(f"a comparison has from 1 to {MAX_RUNS:,} runs. Change the values or the seeds.")
         variants = []
-        for *values, protocol, scheduler in product(
-            *vary.values(), protocols or [None], schedulers or [None]
+        for *values, (protocol, of_protocol), (scheduler, of_scheduler) in product(
+            *vary.values(), _labelled("protocol", protocols), _labelled("scheduler", schedulers)
         ):
             setting = dict(zip(vary, values, strict=True))
             contender = {"protocol": protocol, "scheduler": scheduler}
-            variants.append(_Variant(contender, setting, _changed(scenario, contender, setting).plan()))
+            plan = _changed(scenario, contender, setting).plan()
+            variants.append(_Variant(contender, setting, plan, of_protocol | of_scheduler))
         _check_schedulers(variants)
         _check_all_differ(variants)
         for key in (key for key, values in vary.items() if len(values) == 1):
@@ -172,6 +184,22 @@ class Comparison:
             ]
 
 
+def _labelled(kind: str, choices: Sequence[Any]) -> list[tuple[Any, dict[str, str]]]:
+    """Each choice without its `label`, and that label under `kind`."""
+    found: dict[str, tuple[Any, dict[str, str]]] = {}
+    for choice in choices:
+        if isinstance(choice, dict) and "label" in choice:
+            if not isinstance(label := choice["label"], str | int | float) or not str(label).strip():
+                raise InputError(f"--{kind} {label_of(choice)}: a label is a short text, like label: mine.")
+            name = " ".join(str(label).split())
+            entry = {key: value for key, value in choice.items() if key != "label"}, {kind: name}
+        else:
+            name, entry = label_of(choice), (choice, {})
+        if found.setdefault(name, entry) is not entry:
+            raise InputError(f"--{kind}: two contenders are called {name!r}. Give each its own label.")
+    return list(found.values()) or [(None, {})]
+
+
 def _changed(scenario: Scenario, contender: Mapping[str, Any], setting: Mapping[str, Any]) -> Scenario:
     """A contender has the last word on what its label says, and takes its other options from the scenario."""
     chosen = {
@@ -238,6 +266,7 @@ def _cell(variant: _Variant, names: ShortNames) -> Cell:
         names.within(label_of(asked["scheduler"] or in_use)),
         {key: names.within(label_of(value)) for key, value in variant.setting.items()},
         plan,
+        labels=variant.labels,
     )
 
 

@@ -27,6 +27,9 @@ class Estimate:
         """Paired by seed."""
         return cls.of(a - b for a, b in zip(ours, theirs, strict=True))
 
+    def times(self, factor: float) -> "Estimate":
+        return Estimate(factor * self.mean, self.margin and abs(factor) * self.margin, self.count)
+
     @property
     def low(self) -> float:
         return self.mean - (self.margin or 0)

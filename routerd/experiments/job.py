@@ -3,6 +3,7 @@
 import logging
 import os
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -76,20 +77,20 @@ class _Warnings(logging.Handler):
 def run_job(job: Job) -> Outcome:
     parent, warned = os.getppid(), _Warnings()
     watch = Watch() if job.has_plug_ins else None
-    simulation = Simulation(Plan.from_portable(job.plan))
-    result = simulation.run(lambda _: os.getppid() == parent)
+    outcome = outcome_of(Plan.from_portable(job.plan), lambda _: os.getppid() == parent)
+    outcome.notes += warned.texts
+    outcome.inputs = watch.inputs() if watch else []
+    return outcome
+
+
+def outcome_of(plan: Plan, go_on: Callable[[int], bool] = lambda now: True) -> Outcome:
+    simulation = Simulation(plan, keep_tables=False)
+    result = simulation.run(go_on)
     timeline = simulation.totals.timeline
     rows = [timeline.row(second) for second in range(len(timeline))]
     measured = summed(counts for (_, after_warmup), counts in simulation.totals.flows.items() if after_warmup)
     delays = [(number, time / number / 1e6) for _, (number, time) in sorted(measured.delays.items())]
-    return Outcome(
-        result=result,
-        timeline=rows,
-        delays=delays,
-        error=result.failure,
-        notes=[*notes(simulation.plan), *warned.texts],
-        inputs=watch.inputs() if watch else [],
-    )
+    return Outcome(result=result, timeline=rows, delays=delays, error=result.failure, notes=[*notes(plan)])
 
 
 def main() -> None:

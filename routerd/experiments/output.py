@@ -1,9 +1,7 @@
 """Writes an experiment's files, and keeps those of an earlier, different one."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -11,7 +9,7 @@ from tempfile import TemporaryFile
 
 from routerd.atomic import staged
 from routerd.errors import InputError, RunError
-from routerd.experiments.charts import Chart
+from routerd.observe.csv_text import csv_text, inert
 
 
 def prepare(folder: Path) -> None:
@@ -50,20 +48,13 @@ def saving_in(folder: Path) -> Iterator[None]:
         ) from None
 
 
-def chart_files(charts: Iterable[Chart], prefix: str = "") -> dict[str, bytes]:
-    return {f"{prefix}{chart.name}.{kind}": chart.render(kind) for chart in charts for kind in ("svg", "pdf")}
-
-
 def to_csv(rows: Sequence[Mapping[str, object]]) -> bytes:
     columns = list(dict.fromkeys(key for row in rows for key in row))
-    text = io.StringIO()
     lines: list[Sequence[object]] = [columns, *([row.get(key) for key in columns] for row in rows)]
-    csv.writer(text, lineterminator="\n").writerows(map(_cell, line) for line in lines)
-    return text.getvalue().encode(errors="replace")
+    return csv_text(map(_cell, line) for line in lines).encode(errors="replace")
 
 
 def _cell(value: object) -> object:
     if isinstance(value, float):
         return f"{value:.9g}"
-    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if is_formula else value
+    return inert(value) if isinstance(value, str) else value

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 from routerd.errors import InputError
 from routerd.experiments import report
 from routerd.experiments.batch import choose_runner
+from routerd.experiments.chart_choice import chosen_metrics
 from routerd.experiments.comparison import Comparison
+from routerd.experiments.measurements import Measurements, Row
 from routerd.experiments.output import write_all
-from routerd.experiments.tables import Row, Tables
 from routerd.observe.recording import Recording
 from routerd.observe.result import Result
 from routerd.observe.save import saving
@@ -33,6 +34,8 @@ class Compared:
     problems: list[str]
     """Why runs are not valid. Their delays are left out of `runs` and `summary`."""
     notes: list[str]
+    events: list[Row]
+    """The rows of events.csv: each fault and repair of each run."""
 
 
 def load(file: str | Path, **changes: Any) -> Scenario:
@@ -73,15 +76,17 @@ def compare(
     seeds: int = 5,
     out: str | Path | None = None,
     jobs: int | None = None,
+    metrics: str | Sequence[str] = (),
 ) -> Compared:
     """As `routerd compare`. With `out`, it resumes and writes the report there."""
     comparison = Comparison.of(scenario, protocols, schedulers, vary or {}, seeds)
+    chosen = chosen_metrics([metrics] if isinstance(metrics, str) else metrics, comparison.cells)
     folder = None if out is None else Path(out)
     comparison.run(choose_runner(jobs), folder, lambda done, total: None)
-    tables = Tables(comparison)
+    measured = Measurements(comparison)
     if folder:
-        call = f"routerd.compare({scenario}, {protocols=}, {schedulers=}, {vary=}, {seeds=})"
-        write_all(folder, report.files(comparison, tables, call), report.CHART_FILES)
+        call = f"routerd.compare({scenario}, {protocols=}, {schedulers=}, {vary=}, {seeds=}, {metrics=})"
+        write_all(folder, report.files(comparison, measured, call, chosen), report.OPTIONAL_FILES)
     results = [cell.results.get(seed) for cell in comparison.cells for seed in comparison.seeds]
     told = comparison.failures, comparison.problems, comparison.notes()
-    return Compared(tables.runs(), tables.summary(), results, *told)
+    return Compared(measured.runs(), measured.summary(), results, *told, measured.events())

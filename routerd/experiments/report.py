@@ -1,34 +1,67 @@
-"""A comparison's charts, report and CSV files."""
+"""A comparison's report, and the files beside it."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from typing import Any
+import textwrap
+from collections.abc import Sequence
 
-from routerd.experiments.charts import Chart, Panel, Series
-from routerd.experiments.comparison import Cell, Comparison
+from routerd.experiments.chart_choice import NAMES
+from routerd.experiments.charts import READING
+from routerd.experiments.comparison import Comparison
+from routerd.experiments.comparison_charts import PAIRS, charts
 from routerd.experiments.html_page import Page, versions
-from routerd.experiments.output import chart_files, to_csv
-from routerd.experiments.tables import CONTROL, DELAY, DELIVERY, RECOVERY, TAIL, Figure, Tables
+from routerd.experiments.measurements import Measurements
+from routerd.experiments.output import to_csv
+from routerd.experiments.table import Mark
+from routerd.experiments.table_text import WIDTH, as_text
+from routerd.experiments.tables import FURTHER, labels, tables
 from routerd.topology.write import to_yaml
-from routerd.units import BIT_RATE, PACKET_RATE, SHARE, SIZE, TIME
 
-CHART_FILES = r"(delay|overhead|recovery|classes)(-\d+)?\.(svg|pdf)"
+OPTIONAL_FILES = (
+    rf"({'|'.join([*PAIRS, *NAMES])})(-\d+)?(-part\d+)?\.(svg|pdf)"
+    r"|table-(labels|differences|classes|events|faults)\.tex|events\.csv"
+)
+"""Those that one comparison has and another lacks."""
+_MOST_IN_A_TITLE = 70
 
 
 def method(comparison: Comparison) -> str:
     seeds = comparison.seeds
     if len(seeds) == 1:
-        return f"One run each in virtual time, with seed {seeds[0]}. Intervals need more --seeds."
-    return (
-        f"Means over seeds {seeds[0]} to {seeds[-1]} in virtual time, with 95% intervals by Student's t. "
-        "For one seed, all contenders get the same traffic and faults."
-    )
+        text = (
+            f"One run each in virtual time, with seed {seeds[0]}. Intervals need more --seeds, and without "
+            "them the best may be best by chance."
+        )
+    else:
+        text = (
+            f"Means over seeds {seeds[0]} to {seeds[-1]} in virtual time, with 95% intervals by Student's t. "
+            "For one seed, all contenders get the same traffic and faults."
+        )
+    if scales := dict.fromkeys(
+        f"{scale:g}" for cell in comparison.cells if (scale := cell.plan.topology.scale)
+    ):
+        factor = " or ".join(scales)
+        text += f" Scale: rates are {factor} times those of the imported network, which changes every delay."
+    return text
 
 
-def files(comparison: Comparison, tables: Tables, command: str) -> dict[str, bytes]:
+def as_terminal_text(comparison: Comparison, measured: Measurements, metrics: Sequence[str]) -> str:
+    """The further figures are shown only if one of them was asked for."""
+    further = any(metric.key in metrics for metric in measured.further)
+    shown = [table for table in tables(measured) if further or table.name != FURTHER]
+    key = [f"{mark.sign} {mark.meaning}" for mark in Mark if any(mark in table.marks for table in shown)]
+    notes = dict.fromkeys(note for table in shown for note in table.notes)
+    below = (textwrap.fill(text, WIDTH) for text in (*key, *notes, method(comparison)))
+    return "\n\n".join([*map(as_text, shown), "\n".join(below)])
+
+
+def files(
+    comparison: Comparison, measured: Measurements, command: str, metrics: Sequence[str] = ()
+) -> dict[str, bytes]:
     topology = comparison.cells[0].plan.topology
-    drawn = list(charts(tables))
-    page = Page(f"{topology.name}: {', '.join(dict.fromkeys(map(tables.contender, tables.cells)))}")
+    contenders = dict.fromkeys(map(measured.contender, measured.cells))
+    listed = ", ".join(contenders)
+    if len(listed) > _MOST_IN_A_TITLE and len(contenders) > 1:
+        listed = f"{len(contenders)} contenders"
+    page = Page(f"{topology.name}: {listed}")
     page.paragraph(f"{method(comparison)} Delay is that of delivered packets, so read it beside delivery.")
     if comparison.failures:
         page.heading("Runs that failed, and are left out")
@@ -40,64 +73,25 @@ def files(comparison: Comparison, tables: Tables, command: str) -> dict[str, byt
         if texts:
             page.heading(heading)
             page.code("\n".join(texts))
-    for chart in drawn:
+    for table in labels(measured):
+        page.table(table)
+    page.heading("Figures")
+    page.paragraph(READING)
+    for chart in charts(measured, metrics):
         page.chart(chart)
-    for title, *table in tables.texts():
-        page.heading(title)
-        page.table(*table)  # type: ignore[arg-type]
-    for remark in tables.remarks():
-        page.paragraph(remark)
+    page.heading("Tables")
+    for table in tables(measured):
+        page.table(table, source=method(comparison))
     page.heading("How it was made")
     page.code(f"{comparison.names.within(command)}\n{versions()}")
     page.code(to_yaml(topology.written(comparison.names.of)), folded_under="The topology of the first run")
+    rows = {
+        "results.csv": measured.runs(),
+        "summary.csv": measured.summary(),
+        "events.csv": measured.events(),
+    }
     return {
         "report.html": page.html(),
-        "results.csv": to_csv(tables.runs()),
-        "summary.csv": to_csv(tables.summary()),
-        **chart_files(drawn),
+        **{name: to_csv(each) for name, each in rows.items() if each},
+        **page.files,
     }
-
-
-def charts(tables: Tables) -> Iterator[Chart]:
-    """The first varied key is the x axis. Each setting of the others has its own charts."""
-    groups: dict[tuple[tuple[str, str], ...], list[Cell]] = {}
-    for cell in tables.cells:
-        groups.setdefault(tuple(cell.setting.items())[1:], []).append(cell)
-    kinds = {
-        "delay": ("Mean delay beside delivery", [DELAY, DELIVERY]),
-        "overhead": ("Tail delay and control traffic", [TAIL, CONTROL]),
-        "recovery": ("Faults", [RECOVERY, tables.faults[-1]] if tables.faults else []),
-        "classes": ("Each class", [pair[n] for n in (0, 1) for pair in list(tables.classes.values())[:6]]),
-    }
-    for number, (rest, cells) in enumerate(groups.items(), 1):
-        x_label, xs = _x_axis(cells)
-        where = "".join(f", {key} = {value}" for key, value in rest)
-        for name, (caption, figures) in kinds.items():
-            if figures:
-                panels = [Panel(figure.heading, _series(tables, figure, cells, xs)) for figure in figures]
-                yield Chart(f"{name}-{number}" if rest else name, f"{caption}{where}.", x_label, panels)
-
-
-def _series(
-    tables: Tables, figure: Figure, cells: list[Cell], xs: Sequence[float | str] | None
-) -> dict[str, Series]:
-    series: dict[str, Any] = {}
-    for index, cell in enumerate(cells):
-        name = tables.contender(cell)
-        series.setdefault(name if xs else "", {})[xs[index] if xs else name] = figure.of_cell(cell)
-    return series
-
-
-def _x_axis(cells: list[Cell]) -> tuple[str, Sequence[float | str] | None]:
-    if not cells[0].setting:
-        return "", None
-    key = next(iter(cells[0].setting))
-    texts = [cell.setting[key] for cell in cells]
-    with suppress(ValueError):
-        return key, [float(text) for text in texts]
-    for measure in (TIME, BIT_RATE, PACKET_RATE, SIZE, SHARE):
-        with suppress(ValueError):
-            values = [measure.parse(text) for text in texts]
-            unit = measure.format(max(values)).lstrip("0123456789.")
-            return f"{key} ({unit})", [value / float(measure.factors[unit]) for value in values]
-    return key, texts

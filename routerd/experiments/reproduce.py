@@ -1,15 +1,21 @@
 """Sets the papers' claims beside our measurements."""
 
+import textwrap
 from collections.abc import Mapping
+from dataclasses import replace
 from importlib import import_module
 from pkgutil import iter_modules
+from string import ascii_uppercase
 
 from routerd.errors import InputError, unknown
 from routerd.experiments import papers
+from routerd.experiments.charts import READING
 from routerd.experiments.findings import Findings
 from routerd.experiments.html_page import Page, versions
-from routerd.experiments.output import chart_files, to_csv
+from routerd.experiments.output import to_csv
 from routerd.experiments.replications import ScenarioRunner
+from routerd.experiments.table import Table
+from routerd.experiments.table_text import WIDTH, as_text
 
 
 def paper_names(chosen: str | None) -> list[str]:
@@ -25,18 +31,54 @@ def reproduce(name: str, runner: ScenarioRunner) -> Findings:
 
 
 def files(name: str, findings: Findings, command: str) -> Mapping[str, bytes]:
-    page = Page(f"Reproducing {name}")
-    page.paragraph(
-        f"{findings.source}. {findings.method} Intervals are 95%, over seeds. "
-        "A part of a claim holds or fails only if its whole interval does."
-    )
-    rows = [{"claim": c.says, "measured": c.measured, "verdict": c.verdict.value} for c in findings.claims]
-    page.table(list(rows[0]), [list(row.values()) for row in rows], left=3)
-    for chart in findings.charts:
-        page.chart(chart)
+    page = Page(f"Reproducing {name}", prefix=f"{name}-")
+    source = f"{findings.source}. {findings.method} Intervals are 95%, over seeds."
+    page.paragraph(f"{source} A part of a claim holds or fails only if its whole interval does. {READING}")
+    # Letters, since the claims speak of the papers' own figures and tables by number.
+    charts = [
+        (f"Figure {letter}", each) for letter, each in zip(ascii_uppercase, findings.charts, strict=False)
+    ]
+    tables = [
+        (f"Table {letter}", each) for letter, each in zip(ascii_uppercase, findings.tables, strict=False)
+    ]
+    names = {title: each.name for title, each in charts} | {title: each.name for title, each in tables}
+    rows = [
+        [
+            *(claim.in_short or (claim.says, claim.measured)),
+            claim.verdict.value,
+            ", ".join(title for title, shown in names.items() if shown in claim.evidence),
+        ]
+        for claim in findings.claims
+    ]
+    claims = Table.of("claims", "Claims", ("claim", "measured", "verdict", "shown in"), {"": rows})
+    page.table(replace(claims, text_columns=4), source)
+    for title, chart in charts:
+        page.chart(chart, title)
+    for title, table in tables:
+        page.table(table, source, title)
     page.code(f"{command}\n{versions()}")
-    return {
-        f"{name}.html": page.html(),
-        f"{name}.csv": to_csv(rows),
-        **chart_files(findings.charts, f"{name}-"),
-    }
+    return {f"{name}.html": page.html(), f"{name}.csv": to_csv(_rows(findings, "claim")), **page.files}
+
+
+def as_document(findings: Findings) -> dict[str, object]:
+    """For JSON."""
+    return {"source": findings.source, "method": findings.method, "claims": _rows(findings, "says")}
+
+
+def as_terminal_text(name: str, findings: Findings) -> str:
+    blocks = [textwrap.fill(f"{name}: {findings.source}. {findings.method}", WIDTH)]
+    for claim in findings.claims:
+        texts = *(claim.in_short or (claim.says, claim.measured)), claim.verdict
+        lines = (
+            textwrap.fill(text, WIDTH, initial_indent=f"  {label:<10}", subsequent_indent=" " * 12)
+            for label, text in zip(("claim", "measured", "verdict"), texts, strict=True)
+        )
+        blocks.append("\n".join(lines))
+    return "\n\n".join([*blocks, *map(as_text, findings.tables)]) + "\n"
+
+
+def _rows(findings: Findings, key: str) -> list[dict[str, str]]:
+    return [
+        {key: claim.says, "measured": claim.measured, "verdict": claim.verdict.value}
+        for claim in findings.claims
+    ]

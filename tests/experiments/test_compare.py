@@ -15,7 +15,7 @@ from routerd.experiments.estimate import Estimate
 from routerd.experiments.output import to_csv
 from tests.support.shell import eventually
 
-SHORT = ("--duration", "2s", "--seeds", "2")
+SHORT = ("--duration", "2s", "--seeds", "2", "--metric", "mean_delay_ms")
 FLAKY = """
 from routerd.protocols.spf import Spf
 

@@ -8,23 +8,13 @@ import pytest
 import routerd
 from routerd.experiments import report
 from routerd.experiments.comparison import Comparison
-from routerd.experiments.job import Outcome
+from routerd.experiments.faults import RECOVERY
+from routerd.experiments.measurements import Measurements
 from routerd.experiments.output import write_all
 from routerd.experiments.overload import is_overloaded
-from routerd.experiments.tables import Tables
 from routerd.observe.result import Damage, EventResult
-from routerd.sim.simulation import Simulation
-from routerd.topology.plan import Plan
+from tests.experiments.support import FLOW, TRIANGLE, compared, shown
 
-FLOW = {"from": "a", "to": "b", "rate": "50kbps"}
-TRIANGLE = {
-    "routers": ["a", "b", "c"],
-    "links": [["a", "b"], ["a", "c"], ["c", "b"]],
-    "defaults": {"link": {"rate": "200kbps", "queue": 30}},
-    "traffic": [FLOW],
-    "duration": "10s",
-    "warmup": "1s",
-}
 NOISY = """
 import warnings
 from routerd.protocols.static import Static
@@ -40,27 +30,11 @@ class Broken(Static):
 """
 
 
-def in_this_process(jobs):
-    for index, job in enumerate(jobs):
-        yield index, Outcome(result=Simulation(Plan.from_portable(job.plan)).run())
-
-
-def compared(protocols, vary=None, folder=None, **changes):
-    comparison = Comparison.of(routerd.build(**TRIANGLE | changes), protocols, [], vary or {}, 2)
-    comparison.run(in_this_process, folder, lambda done, total: None)
-    return comparison
-
-
-def shown(comparison, column):
-    _, heading, rows, _ = next(table for table in Tables(comparison).texts() if column in table[1])
-    return [row[heading.index(column)] for row in rows]
-
-
 def test_there_is_no_ratio_in_overload_or_for_a_contender_that_delivers_less():
     comparison = compared(["optimal", "static"], {"traffic.0.rate": ["50kbps", "260kbps", "420kbps"]})
     words = ["delivers less", "overloaded", "overloaded"]
     assert shown(comparison, "delay / optimal") == ["1.000 ± 0.000"] * 3 + words
-    tables = Tables(comparison)
+    tables = Measurements(comparison)
     assert [row["why_no_ratio"] for row in tables.summary()] == [""] * 3 + words
     assert all((row["delay_over_optimal"] is None) == bool(row["why_no_ratio"]) for row in tables.runs())
 
@@ -77,7 +51,7 @@ def test_a_run_that_is_not_valid_gives_no_delay():
     result.valid, result.problems = False, ["Packets were held for ever."]
     for column in ("mean delay (ms)", "p99 delay (ms)", "delay / optimal"):
         assert shown(comparison, column)[1] == "not valid"
-    row = Tables(comparison).runs()[3]
+    row = Measurements(comparison).runs()[3]
     assert (row["valid"], row["mean_delay_ms"], row["delay_difference_ms"]) == (False, None, None)
     assert comparison.problems == ["static fifo seed 2: Packets were held for ever."]
 
@@ -87,8 +61,8 @@ def test_a_run_that_is_not_valid_gives_no_delay():
     [
         ("recovered", 900, "900 ± 0", (0, 0)),
         ("unharmed", 0, "100 ± 0", (0, 0)),
-        ("not_recovered", None, "never", (1, 0)),
-        ("unknown", None, "unknown", (0, 1)),
+        ("not_recovered", None, "not recovered", (1, 0)),
+        ("unknown", None, "too soon to tell", (0, 1)),
     ],
 )
 def test_the_slowest_recovery_leaves_out_no_event_or_repair(outcome, time, text, counts):
@@ -97,8 +71,8 @@ def test_the_slowest_recovery_leaves_out_no_event_or_repair(outcome, time, text,
     cut = {"at_s": 2, "what": "cut", "lost": 4, "recovery_ms": 100, "outcome": "recovered"}
     for result in comparison.cells[0].results.values():
         result.events = [EventResult(**cut, repaired_at_s=5, after_repair=repair)]
-    assert shown(comparison, "slowest recovery (ms)") == [text]
-    (row,) = Tables(comparison).summary()
+    assert format(RECOVERY.shown(comparison.cells[0]), ".0f" * (time is not None)) == text
+    (row,) = Measurements(comparison).summary()
     assert (row["unrecovered_events"], row["unknown_events"], row["lost_to_faults"]) == (*counts, 7)
 
 
@@ -151,12 +125,12 @@ def test_a_full_disk_gives_a_clear_error_and_a_retry_works(tmp_path, monkeypatch
         write(path, content[:1])
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    write_all(tmp_path, {"report.html": b"old"}, report.CHART_FILES)
+    write_all(tmp_path, {"report.html": b"old"}, report.OPTIONAL_FILES)
     with monkeypatch.context() as full:
         full.setattr(Path, "write_bytes", write_a_part)
         with pytest.raises(routerd.RunError, match="No space left on device"):
             compared(["static"], folder=tmp_path)
         with pytest.raises(routerd.RunError, match="No space left on device"):
-            write_all(tmp_path, {"report.html": b"new"}, report.CHART_FILES)
+            write_all(tmp_path, {"report.html": b"new"}, report.OPTIONAL_FILES)
     assert {path.name: path.read_bytes() for path in tmp_path.rglob("*.*")} == {"report.html": b"old"}
     assert len(compared(["static"], folder=tmp_path).cells[0].results) == 2

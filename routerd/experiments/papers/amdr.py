@@ -1,8 +1,9 @@
 """AMDR against AODV and OLSR, with fixed and with moving radios."""
 
+import math
 from collections.abc import Callable, Mapping
 
-from routerd.experiments.charts import Chart, Panel
+from routerd.experiments.charts import PERCENT, Chart, Panel
 from routerd.experiments.claim_parts import below
 from routerd.experiments.estimate import Estimate
 from routerd.experiments.findings import Claim, Findings
@@ -46,27 +47,36 @@ def reproduce(runner: ScenarioRunner) -> Findings:
         return {f"{speed} m/s": moving[speed, count] for speed in _SPEEDS}
 
     still, light, heavy = {"": fixed}, at(_CONNECTIONS[0]), at(_CONNECTIONS[-1])
+    of_fixed = [
+        _claim(
+            "Fixed: AMDR has the least delay, then AODV, then OLSR.", _delay, still, "amdr<aodv aodv<olsr"
+        ),
+        _claim("Fixed: OLSR loses least, then AMDR, then AODV.", _loss, still, "olsr<amdr amdr<aodv"),
+        _claim(
+            "Fixed: AODV has the least overhead, then AMDR, then OLSR.",
+            _overhead,
+            still,
+            "aodv<amdr amdr<olsr",
+        ),
+    ]
+    of_moving = [
+        _claim("Moving, 25 connections: AMDR has the least delay.", _delay, heavy, "amdr<aodv amdr<olsr"),
+        _claim("Moving, 5 connections: AODV loses least.", _loss, light, "aodv<amdr aodv<olsr"),
+        _claim("Moving, 25 connections: AODV loses most.", _loss, heavy, "amdr<aodv olsr<aodv"),
+    ]
+    by_speed = [_by_connections(speed, moving) for speed in _SPEEDS]
+    names = [chart.name for chart in by_speed]
     return Findings(
         source="Mellouk (2008), section 5.5",
         method="manet8 for 100 s, and manet50 with 45 s of traffic after 15 s of warm-up. One protocol counts "
         "as below another if the whole interval of their paired difference is. Overhead includes AMDR's "
         "headers on data. 25 connections saturate the channel, where its model is rough.",
         claims=[
-            _claim(
-                "Fixed: AMDR has the least delay, then AODV, then OLSR.", _delay, still, "amdr<aodv aodv<olsr"
-            ),
-            _claim("Fixed: OLSR loses least, then AMDR, then AODV.", _loss, still, "olsr<amdr amdr<aodv"),
-            _claim(
-                "Fixed: AODV has the least overhead, then AMDR, then OLSR.",
-                _overhead,
-                still,
-                "aodv<amdr amdr<olsr",
-            ),
-            _claim("Moving, 25 connections: AMDR has the least delay.", _delay, heavy, "amdr<aodv amdr<olsr"),
-            _claim("Moving, 5 connections: AODV loses least.", _loss, light, "aodv<amdr aodv<olsr"),
-            _claim("Moving, 25 connections: AODV loses most.", _loss, heavy, "amdr<aodv olsr<aodv"),
+            *(claim.shown_in("fixed") for claim in of_fixed),
+            *(claim.shown_in(*names) for claim in of_moving),
         ],
-        charts=[_by_connections(speed, moving) for speed in _SPEEDS],
+        charts=[_by_protocol(fixed), *by_speed],
+        tables=[],
     )
 
 
@@ -93,6 +103,22 @@ def _claim(says: str, figure: Figure, contests: Mapping[str, Contest], order: st
     return Claim.judged(says, "; ".join(measured), parts)
 
 
+def _limits(figure: Figure) -> tuple[float, float]:
+    return PERCENT if figure is _loss else (0, math.inf)
+
+
+def _by_protocol(contest: Contest) -> Chart:
+    panels = [
+        Panel(
+            label,
+            {"": {name: Estimate.of(runs.each(figure)) for name, runs in contest.items()}},
+            limits=_limits(figure),
+        )
+        for figure, label in _LABELS.items()
+    ]
+    return Chart("fixed", "Eight fixed radios.", "protocol", panels)
+
+
 def _by_connections(speed: int, moving: Mapping[tuple[int, int], Contest]) -> Chart:
     panels = [
         Panel(
@@ -104,6 +130,7 @@ def _by_connections(speed: int, moving: Mapping[tuple[int, int], Contest]) -> Ch
                 }
                 for name in _PROTOCOLS
             },
+            limits=_limits(figure),
         )
         for figure, label in _LABELS.items()
     ]

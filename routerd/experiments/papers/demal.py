@@ -9,6 +9,7 @@ from routerd.experiments.claim_parts import Part, above, all_of, between
 from routerd.experiments.estimate import Estimate
 from routerd.experiments.findings import Claim, Findings
 from routerd.experiments.replications import Runs, ScenarioRunner
+from routerd.experiments.table import Table
 from routerd.observe.result import Result
 from routerd.topology.scenario import Scenario
 
@@ -60,19 +61,31 @@ def reproduce(runner: ScenarioRunner) -> Findings:
         method="demal-table3 and demal-table4: 100,000 slots of 8 ms after 15,000 of learning. "
         "demal-chain: 300 s after 60 s.",
         claims=[
-            _meets_targets("Table 3", at["Table 3"]),
-            _meets_targets("Table 4", at["Table 4"]),
-            _converges(at["early"]),
-            _adapts(at["shift"]["demal"]),
-            _gives_way(at["cut"]["demal"]),
-            _ants_help(at["chain"]),
-            _ants_find_long_links(at["long"]),
+            _meets_targets("Table 3", at["Table 3"]).shown_in("table3"),
+            _meets_targets("Table 4", at["Table 4"]).shown_in("table4"),
+            _converges(at["early"]).shown_in("learning"),
+            _adapts(at["shift"]["demal"]).shown_in("changes"),
+            _gives_way(at["cut"]["demal"]).shown_in("changes"),
+            _ants_help(at["chain"]).shown_in("chain"),
+            _ants_find_long_links(at["long"]).shown_in("long-links"),
         ],
         charts=[
-            _by_scheduler("table3", "Table 3.", at["Table 3"], "slots"),
-            _by_scheduler("table4", "Table 4.", at["Table 4"], "slots"),
+            _by_scheduler("table3", "The paper's Table 3.", at["Table 3"], "slots"),
+            _by_scheduler("table4", "The paper's Table 4.", at["Table 4"], "slots"),
             _by_time(at["early"]),
             _by_scheduler("chain", "Four hops with cross traffic.", at["chain"], "ms"),
+            _by_scheduler("long-links", "The same with links of 8 ms.", at["long"], "ms"),
+        ],
+        tables=[
+            _delay_table("table3", "The paper's Table 3", at["Table 3"], "slots"),
+            _delay_table("table4", "The paper's Table 4", at["Table 4"], "slots"),
+            _class_table(
+                {
+                    "Table 3, with other arrivals": at["shift"]["demal"],
+                    "Table 4, at 60% of the rate": at["cut"]["demal"],
+                }
+            ),
+            _delay_table("chain", "Four hops with cross traffic", at["chain"], "ms"),
         ],
     )
 
@@ -116,8 +129,12 @@ def _meets(runs: Runs) -> Part:
 
 def _summary(runs: Runs, unit: str) -> str:
     delays = (f"{name} {Estimate.of(_delays(runs, name, unit)):.2f}" for name in runs.results[0].classes)
+    return f"{', '.join(delays)} {unit}, targets met in {_runs_that_meet(runs)} runs"
+
+
+def _runs_that_meet(runs: Runs) -> str:
     met = sum(all(each.met is not False for each in result.classes.values()) for result in runs.results)
-    return f"{', '.join(delays)} {unit}, targets met in {met} of {len(runs.results)} runs"
+    return f"{met} of {len(runs.results)}"
 
 
 def _summaries(contest: Contest, unit: str) -> str:
@@ -132,10 +149,14 @@ def _saving(ours: Runs, theirs: Runs) -> Estimate:
 
 def _meets_targets(table: str, contest: Contest) -> Claim:
     worst = max(delay for form in _FORMS for delay in _delays(contest[form], _BEST_EFFORT, "slots"))
+    says = f"DEMAL learns to meet the delay targets of {table}."
+    of_worst = f"Best effort in DEMAL's worst run: {worst:.2f} slots"
+    met = "; ".join(f"{form}: met in {_runs_that_meet(contest[form])} runs" for form in _FORMS)
     return Claim.judged(
-        f"DEMAL learns to meet the delay targets of {table}.",
-        f"{_summaries(contest, 'slots')}. Best effort in DEMAL's worst run: {worst:.2f} slots",
+        says,
+        f"{_summaries(contest, 'slots')}. {of_worst}",
         (_meets(contest[form]) for form in _FORMS),
+        in_short=(says, f"{met}. {of_worst}"),
     )
 
 
@@ -166,12 +187,12 @@ def _adapts(runs: Runs) -> Claim:
     )
 
 
-def _gives_way(runs: Runs) -> Claim:
-    def delivery(name: str) -> Estimate:
-        shares = runs.each(lambda result: result.classes[name].packets.delivered_share)
-        return Estimate.of(100 * share for share in shares)
+def _delivery(runs: Runs, name: str) -> Estimate:
+    return Estimate.of(runs.each(lambda result: result.classes[name].packets.delivered_share)).times(100)
 
-    delivered = {name: delivery(name) for name in _ARRIVALS}
+
+def _gives_way(runs: Runs) -> Claim:
+    delivered = {name: _delivery(runs, name) for name in _ARRIVALS}
     shares = ", ".join(f"{name} {share:.1f}%" for name, share in delivered.items())
     return Claim.judged(
         "On Table 4's slower link, bandwidth goes to the classes with targets before best effort.",
@@ -186,11 +207,16 @@ def _ants_help(chain: Contest) -> Claim:
     overall = ants.saving_over(chain["no ants"])
     overhead = Estimate.of(100 * result.control.link_share for result in ants.results)
     saved = ", ".join(f"{saving:.1f}% over {name}" for name, saving in savings.items())
-    return Claim.judged(
-        "Ants give better queueing delay across several routers.",
+    says = "Ants give better queueing delay across several routers."
+    measured = (
         f"Saving in best effort's delay: {saved}. In the mean of all packets: {overall:.1f}% over no ants. "
-        f"Ants take {overhead.mean:.2f}% of capacity. {_summaries(chain, 'ms')}",
+        f"Ants take {overhead.mean:.2f}% of capacity"
+    )
+    return Claim.judged(
+        says,
+        f"{measured}. {_summaries(chain, 'ms')}",
         [_meets(ants) & above(savings["no ants"], 0), above(overall, 0)],
+        in_short=(says, measured),
     )
 
 
@@ -202,13 +228,37 @@ def _ants_find_long_links(contest: Contest) -> Claim:
     )
 
 
+def _delay_table(name: str, title: str, contest: Contest, unit: str) -> Table:
+    targets = _targets(next(iter(contest.values())), unit)
+    kinds = [*targets, _BEST_EFFORT]
+    rows = [
+        [label, *(f"{Estimate.of(_delays(runs, kind, unit)):,.2f}" for kind in kinds), _runs_that_meet(runs)]
+        for label, runs in contest.items()
+    ]
+    columns = [*(f"{kind} (target {target:g})" for kind, target in targets.items()), _BEST_EFFORT]
+    return Table.of(
+        name, f"{title}: mean delay ({unit})", ("scheduler", *columns, "runs that meet all"), {"": rows}
+    )
+
+
+def _class_table(cases: Contest) -> Table:
+    def row(runs: Runs, kind: str) -> list[str]:
+        target, delay = _targets(runs, "slots").get(kind), Estimate.of(_delays(runs, kind, "slots"))
+        return [kind, f"{target:g}" if target else "-", f"{delay:,.2f}", f"{_delivery(runs, kind):.1f}"]
+
+    groups = {case: [row(runs, kind) for kind in _ARRIVALS] for case, runs in cases.items()}
+    heading = ("class", "target (slots)", "mean delay (slots)", "delivered (%)")
+    return Table.of("changes", "DEMAL under other conditions", heading, groups)
+
+
 def _by_scheduler(name: str, caption: str, contest: Contest, unit: str) -> Chart:
-    targets = _targets(contest["priority"], unit)
+    targets = _targets(next(iter(contest.values())), unit)
     panels = [
         Panel(
-            f"{kind}: mean delay ({unit})",
-            {"measured": {label: Estimate.of(_delays(runs, kind, unit)) for label, runs in contest.items()}},
+            f"mean delay ({unit})",
+            {"": {label: Estimate.of(_delays(runs, kind, unit)) for label, runs in contest.items()}},
             {"target": targets[kind]} if kind in targets else {},
+            title=kind,
         )
         for kind in [*targets, _BEST_EFFORT]
     ]
@@ -219,13 +269,16 @@ def _by_time(early: Contest) -> Chart:
     targets = _targets(early["demal"], "slots")
     panels = [
         Panel(
-            f"{kind}: mean delay (slots)",
+            "mean delay (slots)",
             {
                 form: {start + _WINDOW / 2: _in_windows(runs, kind, [start]) for start in _WINDOWS}
                 for form, runs in early.items()
             },
             {"target": targets[kind]} if kind in targets else {},
+            title=kind,
         )
         for kind in _ARRIVALS
     ]
-    return Chart("learning", f"Table 3 from a cold start, in windows of {_WINDOW:,} slots.", "slot", panels)
+    return Chart(
+        "learning", f"The paper's Table 3 from a cold start, in windows of {_WINDOW:,} slots.", "slot", panels
+    )

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 
-from routerd.experiments.charts import Chart, Panel
+from routerd.experiments.charts import PERCENT, Chart, Kind, Panel
 from routerd.experiments.claim_parts import above
 from routerd.experiments.estimate import Estimate
 from routerd.experiments.findings import Claim, Findings
 from routerd.experiments.replications import Runs, ScenarioRunner
+from routerd.experiments.table import Table
 from routerd.topology.scenario import Scenario
 
 _LOADS = (0.3, 0.4, 0.5, 0.55, 0.6, 0.7)
@@ -45,17 +46,34 @@ def reproduce(runner: ScenarioRunner) -> Findings:
         source="Mellouk (2008), section 4.3",
         method="grid36: 30 s at each load, and 40 s at load 0.4 with 0.65 from 15 s to 25 s. 5 s of warm-up. "
         "KONRS: traffic between all pairs, 20 s after 40 s of learning.",
-        claims=[_below_somra(sweep), _through_a_peak(peaks), _adaptive_rule(sweep), _konrs(learners)],
+        claims=[
+            _below_somra(sweep).shown_in("load", "savings"),
+            _through_a_peak(peaks).shown_in("overload"),
+            _adaptive_rule(sweep).shown_in("load", "savings"),
+            _konrs(learners).shown_in("konrs"),
+        ],
         charts=[
             _by_load("load", "Mean delay and delivery on grid36.", sweep, _SWEPT, _LOADS),
             _by_time(peaks),
             _by_load("konrs", "Traffic between all pairs of grid36.", learners, _LEARNERS, _HIGH),
         ],
+        tables=[_savings_table(sweep)],
     )
 
 
+def _savings(sweep: Mapping[tuple[str, float], Runs], other: str) -> dict[float, Estimate]:
+    return {load: sweep["kocra", load].saving_over(sweep[other, load]) for load in _LOADS}
+
+
+def _savings_table(sweep: Mapping[tuple[str, float], Runs]) -> Table:
+    savings = {other: _savings(sweep, other) for other in _SWEPT if other != "kocra"}
+    rows = [[str(load), *(f"{each[load]:.0f}" for each in savings.values())] for load in _LOADS]
+    title = "KOCRA's saving in mean delay (%) over the others"
+    return Table.of("savings", title, ("load", *savings), {"": rows})
+
+
 def _below_somra(sweep: Mapping[tuple[str, float], Runs]) -> Claim:
-    savings = {load: sweep["kocra", load].saving_over(sweep["somra", load]) for load in _LOADS}
+    savings = _savings(sweep, "somra")
     return Claim.judged(
         f"KOCRA's mean delay is {_CLAIMED_SAVING}% below SOMRA's.",
         _by_how_much(savings),
@@ -72,7 +90,7 @@ def _through_a_peak(peaks: Mapping[str, Runs]) -> Claim:
 
 
 def _adaptive_rule(sweep: Mapping[tuple[str, float], Runs]) -> Claim:
-    savings = {load: sweep["kocra", load].saving_over(sweep["kocra, fixed", load]) for load in _LOADS}
+    savings = _savings(sweep, "kocra, fixed")
     return Claim.judged(
         "Probabilities that adapt to delays and queues improve on a fixed Pmax.",
         _by_how_much(savings),
@@ -109,12 +127,21 @@ def _by_load(
 ) -> Chart:
     delay = {label: {load: runs[label, load].delay for load in loads} for label in labels}
     delivery = {label: {load: runs[label, load].delivery for load in loads} for label in labels}
-    return Chart(name, caption, "load", [Panel("mean delay (ms)", delay), Panel("delivered (%)", delivery)])
+    return Chart(
+        name,
+        caption,
+        "load",
+        [Panel("mean delay (ms)", delay), Panel("delivered (%)", delivery, limits=PERCENT)],
+    )
 
 
 def _by_time(peaks: Mapping[str, Runs]) -> Chart:
     panels = [
-        Panel(label, {name: runs.over_time(column, range(5, 40)) for name, runs in peaks.items()})
+        Panel(
+            label,
+            {name: runs.over_time(column, range(5, 40)) for name, runs in peaks.items()},
+            events={15: "peak", 25: "end"},
+        )
         for label, column in (("mean delay (ms)", "mean_delay_ms"), ("queue drops a second", "dropped_queue"))
     ]
-    return Chart("overload", "Load 0.4, with 0.65 from 15 s to 25 s.", "time (s)", panels)
+    return Chart("overload", "Load 0.4, with 0.65 from 15 s to 25 s.", "time (s)", panels, Kind.CURVES)

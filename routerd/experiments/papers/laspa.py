@@ -1,5 +1,6 @@
 """LASPA against RR and FMN on random graphs: the work of an update, and how good the tree is."""
 
+import math
 from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import product
@@ -16,6 +17,7 @@ from routerd.experiments.claim_parts import Part, above, all_of, below, between
 from routerd.experiments.estimate import Estimate
 from routerd.experiments.findings import Claim, Findings
 from routerd.experiments.replications import ScenarioRunner
+from routerd.experiments.table import Table
 
 _NODES = 50
 _OPERATIONS = 5000
@@ -24,6 +26,7 @@ _TABLE_SPARSITIES = (10, 30, 50, 70, 90)
 _HEADLINE_SPARSITY = 20
 _CLAIMED_SAVING = 75
 _LABELS = {"nodes": "processed nodes", "edges": "scanned edges", "time": "CPU microseconds"}
+_TABLE_NUMBERS = {"nodes": "I", "edges": "II", "time": "III"}
 _IN_TABLES = ("RR", "FMN", "LASPA")
 # RR, FMN and LASPA at each sparsity. Table I prints 0.0872 where its column suggests 0.872.
 _PRINTED = {
@@ -135,6 +138,7 @@ def reproduce(runner: ScenarioRunner) -> Findings:
         Panel(
             label,
             {name: {float(x): _mean(trials, name, x, figure) for x in sparsities} for name in _CONTENDERS},
+            limits=(1 if figure == "stretch" else 0, math.inf),
         )
         for figure, label in (_LABELS | {"stretch": "stretch of the tree"}).items()
     ]
@@ -143,14 +147,14 @@ def reproduce(runner: ScenarioRunner) -> Findings:
         method=f"Random directed graphs of {_NODES} nodes, {_OPERATIONS:,} operations on each. RR and FMN take "
         "a new sample of a random edge as its weight. LASPA runs over RR, with lambda 0.98 and running means.",
         claims=[
-            _saving(trials, "LASPA", "with running means"),
-            _saving(trials, "LASPA, last sample", "with the last sample as the weight, as printed"),
-            _due_to_learning(trials),
-            _table(trials, "I", "nodes"),
-            _table(trials, "II", "edges"),
-            _table(trials, "III", "time"),
-            _sparser_is_cheaper(trials),
-            _finds_the_tree(trials),
+            _saving(trials, "LASPA", "with running means").shown_in("savings"),
+            _saving(trials, "LASPA, last sample", "with the last sample as the weight, as printed").shown_in(
+                "savings"
+            ),
+            _due_to_learning(trials).shown_in("savings", "sparsity"),
+            *(_as_printed(trials, figure).shown_in(figure) for figure in _TABLE_NUMBERS),
+            _sparser_is_cheaper(trials).shown_in("sparsity"),
+            _finds_the_tree(trials).shown_in("sparsity"),
         ],
         charts=[
             Chart(
@@ -160,6 +164,7 @@ def reproduce(runner: ScenarioRunner) -> Findings:
                 panels,
             )
         ],
+        tables=[_savings_table(trials), *(_table(trials, figure) for figure in _TABLE_NUMBERS)],
     )
 
 
@@ -205,7 +210,34 @@ def _due_to_learning(trials: Trials) -> Claim:
     )
 
 
-def _table(trials: Trials, number: str, figure: str) -> Claim:
+def _savings_table(trials: Trials) -> Table:
+    rivals = {"LASPA": ("RR", "FMN", "means, no learning"), "LASPA, last sample": ("RR", "FMN")}
+    groups = {
+        name: [
+            [other, *(f"{_percent_less(trials, name, other, figure):,.0f}" for figure in _LABELS)]
+            for other in others
+        ]
+        for name, others in rivals.items()
+    }
+    title = f"Percent saved at {_HEADLINE_SPARSITY}% sparsity, where a minus is more work"
+    return Table.of("savings", title, ("over", *_LABELS.values()), groups)
+
+
+def _table(trials: Trials, figure: str) -> Table:
+    printed = [
+        [f"{x}%", *(f"{value:g}" for value in row)]
+        for x, row in zip(_TABLE_SPARSITIES, _PRINTED[figure], strict=True)
+    ]
+    measured = [
+        [f"{x}%", *(f"{_mean(trials, name, x, figure):.3f}" for name in _IN_TABLES)]
+        for x in _TABLE_SPARSITIES
+    ]
+    groups = {"published" + " (no unit given)" * (figure == "time"): printed, "routerd": measured}
+    title = f"The paper's Table {_TABLE_NUMBERS[figure]}: {_LABELS[figure]} for one operation"
+    return Table.of(figure, title, ("sparsity", *_IN_TABLES), groups)
+
+
+def _as_printed(trials: Trials, figure: str) -> Claim:
     """A row holds if LASPA beats those that it beats in print, and no count is off by more than twofold."""
     printed = dict(zip(_TABLE_SPARSITIES, _PRINTED[figure], strict=True))
     found = {x: tuple(_mean(trials, name, x, figure).mean for name in _IN_TABLES) for x in printed}
@@ -223,10 +255,13 @@ def _table(trials: Trials, number: str, figure: str) -> Claim:
     def rows(table: Mapping[int, tuple[float, ...]]) -> str:
         return "; ".join(f"{x}%: {' / '.join(f'{value:.3g}' for value in row)}" for x, row in table.items())
 
+    says = f"Table {_TABLE_NUMBERS[figure]}, {about} for RR / FMN / LASPA."
+    lowest = sum(laspa < min(others) for *others, laspa in found.values())
     return Claim.judged(
-        f"Table {number}, {about} for RR / FMN / LASPA. {rows(printed)}.",
+        f"{says} {rows(printed)}.",
         f"{_LABELS[figure]}. {rows(found)}",
         map(row_holds, printed),
+        in_short=(says, f"LASPA's mean is the lowest in {lowest} of {len(found)} rows"),
     )
 
 

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from math import exp, floor
 from statistics import fmean
 
-from routerd.experiments.charts import Chart, Panel
+from routerd.experiments.charts import Chart, Panel, Series
 from routerd.experiments.claim_parts import above, below, between
 from routerd.experiments.estimate import Estimate
 from routerd.experiments.findings import Claim, Findings
 from routerd.experiments.replications import Runs, ScenarioRunner
+from routerd.experiments.table import Table
 from routerd.topology.scenario import Scenario
 from routerd.world.tally import BUCKETS_PER_E
 
@@ -43,12 +44,14 @@ def reproduce(runner: ScenarioRunner) -> Findings:
         },
         _SEEDS,
     )
+    claims = [_curve(sweep, _SHORTEST), _curve(sweep, _LEARNER), _high_load(sweep), _full_echo(sweep)]
     return Findings(
         source="Boyan and Littman (1994), Figures 4 and 5",
         method="boyan-littman: 20,000 time units at each load, less 15,000 for learning (shortest paths: 5,000). "
         "As in the authors' simulator, a new packet skips its source's queue, and delivery times are rounded down.",
-        claims=[_curve(sweep, _SHORTEST), _curve(sweep, _LEARNER), _high_load(sweep), _full_echo(sweep)],
+        claims=[claim.shown_in("load") for claim in claims],
         charts=[_figure(sweep)],
+        tables=[_table(sweep)],
     )
 
 
@@ -103,14 +106,28 @@ def _full_echo(sweep: Sweep) -> Claim:
     )
 
 
+def _table(sweep: Sweep) -> Table:
+    groups: dict[str, list[list[str]]] = {}
+    for (name, load), runs in sweep.items():
+        published = str(_PUBLISHED[name].get(load, "-"))
+        groups.setdefault(name, []).append(
+            [str(load), f"{_time(runs):.2f}", published, f"{runs.delivery:.1f}"]
+        )
+    heading = ("packets a time unit", "routerd", "published", "delivered (%)")
+    return Table.of("load", "Mean delivery time, in time units", heading, groups)
+
+
 def _figure(sweep: Sweep) -> Chart:
     panels = []
     for name, published in _PUBLISHED.items():
         measured = {load: _time(runs) for (curve, load), runs in sweep.items() if curve == name}
-        series = {
-            "routerd": {load: delay for load, delay in measured.items() if delay.mean < _TOP_OF_FIGURE},
+        series: dict[str, Series] = {
+            "routerd": {
+                load: delay if delay.mean < _TOP_OF_FIGURE else f"over {_TOP_OF_FIGURE}"
+                for load, delay in measured.items()
+            },
             "published": {load: Estimate.of([time]) for load, time in published.items()},
         }
-        panels.append(Panel(f"{name}: time units", series))
-    caption = f"Mean delivery time. As in the paper, points above {_TOP_OF_FIGURE} units are left out."
+        panels.append(Panel("delivery time (units)", series, title=name))
+    caption = f"Mean delivery time. As in the paper, points above {_TOP_OF_FIGURE} units are off the scale."
     return Chart("load", caption, "packets a time unit", panels)

@@ -1,0 +1,64 @@
+"""Each delay as a ratio to that of `optimal`, unless the ratio would mislead."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from routerd.experiments.comparison import Cell
+from routerd.experiments.metrics import DELAY, Metric, not_valid, paired
+from routerd.experiments.overload import is_overloaded
+from routerd.experiments.ranking import CLEARLY_LESS
+from routerd.router.packet import Drop
+
+KEY = "delay_over_optimal"
+_NO_RATIO = {
+    "overloaded": "the traffic is as much as any routing can carry, or more, so delay tells only of queue lengths.",
+    "optimal overflows": "optimal loses packets to full queues, so its delay is no yardstick.",
+    "delivers less": "a delay that leaves out more lost packets than optimal's is not set against it.",
+    "delivers more": "optimal's delay leaves out more lost packets, so it is no yardstick.",
+}
+
+
+class OptimalRatio:
+    def __init__(self, cells: Sequence[Cell]) -> None:
+        self._overloaded = cache(is_overloaded)
+        self._optimals = {_but_for_protocol(cell): cell for cell in cells if is_optimal(cell)}
+        self._no_ratio = {id(cell): self._reason(cell) for cell in cells}
+        self.metric = Metric(
+            KEY, "delay / optimal", 3, self._of_run, lambda cell: self.why_none(cell) or "-", better=None
+        )
+
+    def why_none(self, cell: Cell) -> str:
+        return self._no_ratio[id(cell)]
+
+    def remarks(self) -> list[str]:
+        """What the words in place of a ratio mean."""
+        return [f"{word}: {text}" for word, text in _NO_RATIO.items() if word in self._no_ratio.values()]
+
+    def _reason(self, cell: Cell) -> str:
+        if not (optimal := self._optimals.get(_but_for_protocol(cell))):
+            return ""
+        seeds = cell.results.keys() & optimal.results.keys()
+        ours, best = ([each.results[seed].packets for seed in seeds] for each in (cell, optimal))
+        margin = CLEARLY_LESS * sum(packets.sent for packets in best)
+        if self._overloaded(optimal.plan):
+            return "overloaded"
+        if word := not_valid(cell, optimal):
+            return word
+        if sum(packets.dropped[Drop.QUEUE] for packets in best) > margin:
+            return "optimal overflows"
+        lead = sum(packets.delivered for packets in ours) - sum(packets.delivered for packets in best)
+        return "delivers less" if lead < -margin else "delivers more" if lead > margin else ""
+
+    def _of_run(self, cell: Cell, seed: int) -> float | None:
+        if self.why_none(cell) or not (optimal := self._optimals.get(_but_for_protocol(cell))):
+            return None
+        both = paired(DELAY, cell, optimal, seed)
+        return both[0] / both[1] if both and both[1] else None
+
+
+def is_optimal(cell: Cell) -> bool:
+    return cell.plan.topology.protocol.name == "optimal"
+
+
+def _but_for_protocol(cell: Cell) -> tuple[str, ...]:
+    return cell.scheduler, *(value for key, value in cell.setting.items() if key != "protocol.name")

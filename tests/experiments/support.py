@@ -1,0 +1,38 @@
+"""Small comparisons that run in this process."""
+
+import routerd
+from routerd.experiments.comparison import Comparison
+from routerd.experiments.job import outcome_of
+from routerd.experiments.measurements import Measurements
+from routerd.experiments.tables import tables
+from routerd.topology.plan import Plan
+
+FLOW = {"from": "a", "to": "b", "rate": "50kbps"}
+TRIANGLE = {
+    "routers": ["a", "b", "c"],
+    "links": [["a", "b"], ["a", "c"], ["c", "b"]],
+    "defaults": {"link": {"rate": "200kbps", "queue": 30}},
+    "traffic": [FLOW],
+    "duration": "10s",
+    "warmup": "1s",
+}
+
+
+def in_this_process(jobs):
+    for index, job in enumerate(jobs):
+        yield index, outcome_of(Plan.from_portable(job.plan))
+
+
+def compared(protocols, vary=None, folder=None, schedulers=(), seeds=2, **changes):
+    comparison = Comparison.of(routerd.build(**TRIANGLE | changes), protocols, schedulers, vary or {}, seeds)
+    comparison.run(in_this_process, folder, lambda done, total: None)
+    return comparison
+
+
+def table(comparison, name):
+    return next(each for each in tables(Measurements(comparison)) if each.name == name)
+
+
+def shown(comparison, column, name="delay"):
+    found = table(comparison, name)
+    return [row[found.heading.index(column)].text for row in found.rows]
