@@ -32,7 +32,7 @@ pre { background: #f5f6f8; padding: .8em; white-space: pre-wrap; overflow-wrap: 
 @page { size: A4; margin: 15mm }
 @media print {
   body { font-size: 9.5pt; max-width: none; margin: 0; padding: 0 } a { color: inherit; text-decoration: none }
-  div { overflow: visible } table { font-size: 8pt } th, td { padding: .15em .55em }
+  div { overflow: visible } table { font-size: 7.5pt } th, td { padding: .15em .55em }
   img { zoom: 1; max-height: 235mm }
 }
 """

@@ -28,7 +28,7 @@ def draw_curves(axes: Axes, panel: Panel, styles: Mapping[str, Style], width: fl
         scale(axes, "y", PERCENT, PERCENT)
         scale(axes, "x", all_xs, (0, math.inf))
     else:
-        scale_values(axes, "y", panel, intervals=False)
+        scale_values(axes, "y", panel, intervals=banded)
         axes.set_xlim(max(min(all_xs, default=0) - 0.5, 0), max(all_xs, default=0) + 0.5)
         axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
     gap = max(_LEAST_GAP, _MARKER_GAP * len(panel.series))
