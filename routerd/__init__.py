@@ -23,7 +23,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from routerd.experiments.python_api import Compared, build, compare, load, simulate
-    from routerd.observe.recording import Recording
+    from routerd.observe.record_options import Recording
     from routerd.observe.result import Result
     from routerd.router.observer import Observer
     from routerd.sim.simulation import Decision, Simulation

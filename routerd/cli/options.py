@@ -10,7 +10,7 @@ from typer import Argument, Option
 from routerd.errors import InputError
 
 if TYPE_CHECKING:
-    from routerd.observe.recording import Selection
+    from routerd.observe.record_options import Selection
     from routerd.topology.overrides import Override
     from routerd.topology.plan import Plan
 
@@ -43,7 +43,7 @@ RecordLimit = Annotated[str | None, Option(help="For each file. Default: 1GB.", 
 
 
 def selection_from(plan: "Plan", kinds: list[str] | None, **narrowing: Any) -> "Selection | None":
-    from routerd.observe.recording import Recording
+    from routerd.observe.record_options import Recording
 
     given = {key: value for key, value in narrowing.items() if value}
     if given and not kinds:

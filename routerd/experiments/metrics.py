@@ -74,7 +74,7 @@ def not_valid(*cells: Cell) -> str:
 
 
 def trending_runs(cell: Cell) -> int:
-    return sum(result.trending for result in cell.results.values())
+    return sum(bool(result.trending) for result in cell.results.values())
 
 
 def results_of(cells: Iterable[Cell]) -> list[Result]:

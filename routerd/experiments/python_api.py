@@ -13,7 +13,7 @@ from routerd.experiments.chart_choice import chosen_metrics
 from routerd.experiments.comparison import Comparison
 from routerd.experiments.measurements import Measurements, Row
 from routerd.experiments.output import write_all
-from routerd.observe.recording import Recording
+from routerd.observe.record_options import Recording
 from routerd.observe.result import Result
 from routerd.observe.save import saving
 from routerd.sim.simulation import Simulation

@@ -17,7 +17,7 @@ from routerd.live.hosts.service import HostService
 from routerd.live.launchers.ray_session import require_ray
 from routerd.live.supervisor.placement import place, reserve_descriptors
 from routerd.live.supervisor.supervisor import Supervisor
-from routerd.observe.recording import Selection
+from routerd.observe.record_options import Selection
 from routerd.observe.result import Result
 from routerd.observe.save import saving
 from routerd.sim.signals import stop_signals

@@ -8,7 +8,7 @@ from itertools import count
 from typing import Any
 
 from routerd.observe.csv_text import csv_text, inert
-from routerd.observe.recording import Selection
+from routerd.observe.record_options import Selection
 from routerd.router.observer import Observer
 from routerd.router.packet import ControlFrame, Drop, Frame, Packet
 from routerd.topology.flow_table import FlowKind
@@ -109,8 +109,7 @@ class Recorder(Observer):
         return found or (self._open(time, router, frame) if isinstance(frame, Packet) else None)
 
     def _open(self, time: int, router: int, frame: Frame) -> _Visit | None:
-        selection = self._selection
-        if not selection.start <= time < selection.stop or (self._routers and router not in self._routers):
+        if self._routers and router not in self._routers:
             return None
         if isinstance(frame, Packet):
             wanted = frame._flow in self._flows if self._flows else frame._flow != self._plan.flow_table.probe
@@ -128,6 +127,8 @@ class Recorder(Observer):
             self._close(visit, visit.left, "forwarded" if isinstance(visit.frame, Packet) else "sent")
 
     def _close(self, visit: _Visit, end: int | None, fate: str) -> None:
+        if not self._selection.start <= visit.arrived < self._selection.stop:
+            return
         frame, names = visit.frame, self._names
         where = names[visit.router], None if visit.next_hop is None else names[visit.next_hop]
         times = (

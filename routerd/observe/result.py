@@ -148,8 +148,8 @@ class Result(BaseModel):
     stretch: float | None = None
     max_utilisation: float | None = None
     settled_at_s: float | None = None
-    trending: bool = False
-    """Whether the mean delay was still rising or falling when the run ended."""
+    trending: bool | None = None
+    """Whether the mean delay was still rising or falling when the run ended. None if it was too short to tell."""
     control: Control
     flows: dict[str, FlowResult]
     real_traffic: RealTraffic | None = _only_where_it_applies()
@@ -170,7 +170,7 @@ class Result(BaseModel):
             raise InputError(unknown("table", name, [*result_tables.NAMES, *COLUMNS]))
         if self._tables is None:
             raise InputError(
-                f"only `simulate` and `Simulation` keep this table. A saved run has it in {name}.csv."
+                f"only the result of `simulate` or `finish` has this table. A saved run has it in {name}.csv."
             )
         return result_tables.columns(COLUMNS[name], self._tables.rows(name))
 

@@ -5,6 +5,7 @@ import gzip
 import os
 import re
 import time
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
@@ -16,7 +17,7 @@ from routerd.atomic import write_whole
 from routerd.errors import InputError
 from routerd.observe import recorder
 from routerd.observe.csv_text import csv_text, inert
-from routerd.observe.recording import KINDS, Selection
+from routerd.observe.record_options import KINDS, Selection
 from routerd.observe.result import Result
 from routerd.observe.table_store import COLUMNS, Row
 from routerd.observe.timeline import Timeline
@@ -68,14 +69,17 @@ class SavedRun:
         """Each part is a gzip stream of its own, so the file can be read however the run ends."""
         if kind not in self._room:
             return
-        part = gzip.compress(text.encode(), compresslevel=1, mtime=0)
-        self._room[kind] -= len(part)
-        if self._room[kind] >= 0:
+        part = _compressed(text)
+        if len(part) <= self._room[kind]:
+            self._room[kind] -= len(part)
             self._append(f"{kind}.csv.gz", part)
             return
-        del self._room[kind]
+        rows, room = text.splitlines(keepends=True), self._room.pop(kind)
+        fitting = bisect_right(range(1, len(rows)), room, key=lambda n: len(_compressed("".join(rows[:n]))))
+        if fitting:
+            self._append(f"{kind}.csv.gz", _compressed("".join(rows[:fitting])))
         self._notes.append(
-            f"{kind}.csv.gz reached its limit about {self._seconds} s into the run, and lacks the rest. "
+            f"{kind}.csv.gz reached its limit, and lacks the rest of the run. "
             "Record fewer routers, flows or seconds, or raise the limit."
         )
 
@@ -160,6 +164,10 @@ def saving(plan: Plan, out: Path | None, selection: Selection | None = None) -> 
                         (folder / name).unlink(missing_ok=True)
                     if out is None:
                         folder.rmdir()
+
+
+def _compressed(text: str) -> bytes:
+    return gzip.compress(text.encode(), compresslevel=1, mtime=0)
 
 
 def _new_folder(name: str) -> Path:

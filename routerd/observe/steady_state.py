@@ -3,8 +3,8 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 
+from routerd.observe.mser import LEAST_POINTS, Settling, settling
 from routerd.observe.result import EventResult
-from routerd.observe.settling import Settling, settling
 from routerd.observe.timeline import Timeline
 from routerd.topology.plan import Plan
 from routerd.units import SECOND, nanoseconds
@@ -21,9 +21,12 @@ class SteadyState:
         self._changes = sorted({0, *(time for time in (*of_traffic, *of_faults) if time < end)})
         self._seconds, self._delays = timeline.mean_delays(end // SECOND)
 
-    def of_run(self) -> tuple[float | None, bool]:
+    def of_run(self) -> tuple[float | None, bool | None]:
         """From when the delay stayed at its final level, and whether it was still rising or falling."""
-        found = self._between(0, self._changes[-1], self._end)
+        # A change in the last few seconds must not hide what went before it.
+        enough = self._seconds[-LEAST_POINTS:][:1]
+        early = bisect_right(self._changes, enough[0] * SECOND) if enough else 1
+        found = self._between(0, self._changes[early - 1], self._end)
         return None if found.index is None else float(self._seconds[found.index]), found.trending
 
     def after(self, event: EventResult) -> float | None:

@@ -177,8 +177,9 @@ class Router:
         self.timers.cancel()
         for port in self.ports.values():
             port._abandon()
+        links = {frame: (self.id, port._peer) for port in self._by_peer.values() for frame in port._waiting()}
         for packet in self.packets():
-            self._accounts.dropped(self.id, packet, Drop.ROUTER_DOWN)
+            self._accounts.dropped(self.id, packet, Drop.ROUTER_DOWN, link=links.get(packet))
 
     def _wired_ports(self) -> dict[int | None, Port]:
         return dict(self.ports.items())

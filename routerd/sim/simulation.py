@@ -35,6 +35,7 @@ from routerd.world.wire import Transport
 
 USUAL_DRAIN = 5 * SECOND
 _STEP = SECOND // 20
+_TIMES_OF_AN_EVENT = ("at", "for", "every", "mtbf", "mttr")
 _STILL_FOR = 30 * SECOND  # longer than a route discovery with all its retries
 _LONGEST_DRAIN = 24 * 3600 * SECOND
 
@@ -152,7 +153,7 @@ class Simulation:
                 self._snapshots.counters.add_readings(id, router.readings())
         except RouterFailure as error:
             raise RunError(describe_failure(error, self.plan, self.clock.now)) from None
-        counted_until = [self.network.tally.start] * len(self.plan.names)
+        counted_until = [self.network.counter.start] * len(self.plan.names)
         host_load = HostLoad(cpu_s=self._cpu_s)
         return self._snapshots.build(
             self.clock.now, counted_until, host_load, self._failure, self._result, with_result
@@ -160,7 +161,11 @@ class Simulation:
 
     def inject(self, event: Mapping[str, Any] | None = None, /, **keys: Any) -> None:
         """A fault or repair, with the keys that a file's event has. Without `at`, it happens now."""
-        checked = checked_event(self.plan.topology, {"at": f"{self.clock.now}ns", **(event or {}), **keys})
+        given = {"at": self.now, **(event or {}), **keys}
+        times = {
+            key: f"{_nanoseconds(given[key])}ns" for key in _TIMES_OF_AN_EVENT if given.get(key) is not None
+        }
+        checked = checked_event(self.plan.topology, given | times)
         if not self.clock.now <= (at := nanoseconds(checked.at)) < self._end:
             raise InputError(f"an event must lie between now, {self.now:g} s, and the end of the run.")
         with self._running():
@@ -175,7 +180,7 @@ class Simulation:
     def run(self, go_on: Callable[[int], bool] = lambda now: True) -> Result:
         """Like `finish`, but a failure is in the result. `go_on` is often told the time, and may stop the run."""
         if self._result is None:
-            self.network.tally.notes_journeys = self._started or bool(self.plan.topology.events)
+            self.network.counter.notes_journeys = self._started or bool(self.plan.topology.events)
             with suppress(RunError), self._running():
                 self._run_out(go_on)
             self.network.report()

@@ -53,6 +53,8 @@ def _unshared(data: Any) -> Any:
     """Unlike `deepcopy`, it also parts what the data holds twice, so that a change touches one place."""
     if hasattr(data, "tolist") and not isinstance(data, type):  # numpy's arrays and scalars
         return data.tolist()
+    if hasattr(data, "columns") and not isinstance(data, type):  # a DataFrame
+        return _unshared(data.to_dict("index"))
     if isinstance(data, Mapping):
         return {str(key): _unshared(value) for key, value in data.items()}
     return [_unshared(item) for item in data] if isinstance(data, list | tuple) else data

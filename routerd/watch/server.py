@@ -18,8 +18,8 @@ from routerd.errors import InputError, RunError
 from routerd.watch.access_control import LOOPBACK, AccessControl
 from routerd.watch.documents import Document, fault_document
 from routerd.watch.page_feed import PageFeed
-from routerd.watch.page_routes import PageRoutes
 from routerd.watch.prometheus.exporter import Exporter
+from routerd.watch.routing_tables import RoutingTables
 from routerd.watch.watched_network import WatchedNetwork
 
 _UPDATE_PERIOD = 0.5
@@ -51,7 +51,7 @@ class WebServer:
         self._access = access
         self._out = out
         self._exporter = Exporter(network)
-        self._page_routes = PageRoutes(network)
+        self._routing_tables = RoutingTables(network)
         self._files = {file.name: file for file in (files("routerd.watch") / "page").iterdir()}
         self._ended = asyncio.Event()
         self._open_pages: set[asyncio.Event] = set()
@@ -120,11 +120,13 @@ class WebServer:
 
     async def _routes(self, request: web.Request) -> web.Response:
         return _answer(
-            await self._page_routes.of_router(request.query.get("router", ""), request.query.get("to"))
+            await self._routing_tables.of_router(request.query.get("router", ""), request.query.get("to"))
         )
 
     async def _split(self, request: web.Request) -> web.Response:
-        return _answer(await self._page_routes.split(request.query.get("to", ""), request.query.get("from")))
+        return _answer(
+            await self._routing_tables.split(request.query.get("to", ""), request.query.get("from"))
+        )
 
     async def _fault(self, request: web.Request) -> web.Response:
         event = None

@@ -5,25 +5,25 @@ from routerd.router.messages import BadMessage
 from routerd.router.observer import Observer
 from routerd.router.packet import Drop, Frame, Packet
 from routerd.topology.flow_table import FlowKind, FlowTable
-from routerd.world.tally import Tally
+from routerd.world.packet_counter import PacketCounter
 
 
 class Sink:
     """The endpoint of synthetic traffic, which is only counted. Other endpoints derive from it."""
 
-    def __init__(self, tally: Tally) -> None:
-        self.tally = tally
+    def __init__(self, counter: PacketCounter) -> None:
+        self.counter = counter
 
     def sent(self, packet: Packet) -> None:
-        self.tally.sent(packet)
+        self.counter.sent(packet)
 
     def receive(self, packet: Packet) -> None:
-        self.tally.delivered(packet)
+        self.counter.delivered(packet)
 
     def dropped(
         self, router: int, packet: Packet, reason: Drop, fault_at: int | None, link: tuple[int, int] | None
     ) -> None:
-        self.tally.dropped(router, packet, reason, fault_at, link)
+        self.counter.dropped(router, packet, reason, fault_at, link)
 
     def waiting(self) -> list[Packet]:
         """Packets that have arrived, and are not delivered yet."""
@@ -31,12 +31,14 @@ class Sink:
 
 
 class Endpoints:
-    def __init__(self, flows: FlowTable, clock: EventQueue, tally: Tally, observer: Observer | None) -> None:
+    def __init__(
+        self, flows: FlowTable, clock: EventQueue, counter: PacketCounter, observer: Observer | None
+    ) -> None:
         self._flows = flows
         self._clock = clock
-        self._tally = tally
+        self._counter = counter
         self._observer = observer
-        self._by_kind = {FlowKind.SYNTHETIC: Sink(tally)}
+        self._by_kind = {FlowKind.SYNTHETIC: Sink(counter)}
         self._by_flow: dict[int, Sink] = {}
 
     def attach(self, kind: FlowKind, endpoint: Sink) -> None:
@@ -65,10 +67,10 @@ class Endpoints:
         if isinstance(frame, Packet):
             self._find(frame).dropped(router, frame, reason, fault_at, link)
         else:
-            self._tally.dropped_message()
+            self._counter.dropped_message()
 
     def rejected(self, router: int, neighbour: int, why: BadMessage) -> None:
-        self._tally.rejected(router, neighbour, why)
+        self._counter.rejected(router, neighbour, why)
 
     def waiting(self) -> list[Packet]:
         return [packet for endpoint in self._by_kind.values() for packet in endpoint.waiting()]

@@ -18,7 +18,7 @@ from routerd.streams import stream
 from routerd.topology.events import Event
 from routerd.topology.plan import Plan
 from routerd.units import nanoseconds
-from routerd.world.drop_log import NO_FAULT
+from routerd.world.blame import NO_FAULT
 
 Key = tuple[str, int, int]
 """A field, and the link direction that it belongs to. A router's `state` has its number twice."""

@@ -17,13 +17,13 @@ from routerd.streams import stream
 from routerd.topology.flow_table import FlowKind
 from routerd.topology.plan import LinkPlan, Plan
 from routerd.units import SECOND, nanoseconds
-from routerd.world.drop_log import NO_FAULT, DropLog
+from routerd.world.blame import NO_FAULT, BlameLog
 from routerd.world.endpoints import Endpoints
 from routerd.world.faults import Faults, Key, Occurrence
+from routerd.world.packet_counter import PacketCounter
 from routerd.world.port_meter import PortMeter
 from routerd.world.radio.air import Air
 from routerd.world.report import Report
-from routerd.world.tally import Tally
 from routerd.world.traffic.sources import Source
 from routerd.world.wire import Transport, Wire
 
@@ -56,8 +56,8 @@ class Network:
         self._sources: list[Source] = []
         self._started = False
         self.faults = Faults(plan, clock, self._before_change, self._on_change, on_occurrence)
-        self.tally = Tally(clock, plan.warmup, DropLog(self.faults.severed_since), real_time)
-        self.endpoints = Endpoints(plan.flow_table, clock, self.tally, observer)
+        self.counter = PacketCounter(clock, plan.warmup, BlameLog(self.faults.severed_since), real_time)
+        self.endpoints = Endpoints(plan.flow_table, clock, self.counter, observer)
         self._observer = observer
         self._intercepts: dict[int, Intercept] = {}
         self.air: Air | None = None
@@ -80,7 +80,7 @@ class Network:
     def take_over(self, since: int, report_period: int) -> None:
         """Stand in for a worker that died. Its routers stay away until a fault or repair brings them up."""
         self.clock.run_before(since)
-        self.tally.start = since
+        self.counter.start = since
         self._begin(report_period)
 
     def stop(self, time: int) -> None:
@@ -91,18 +91,18 @@ class Network:
         self.clock.at(max(time, self.clock.now), self.report, None)
 
     def report(self, _: object = None) -> None:
-        since, now, ports = self.tally.start, self.clock.now, []
+        since, now, ports = self.counter.start, self.clock.now, []
         for (id, peer), meter in self._meters.items():
             router = self.routers.get(id)
             if counts := meter.take(router.ports[peer] if router else None, since, now):
                 ports.append((id, peer, counts))
-        report = self.tally.take(ports)
+        report = self.counter.take(ports)
         self._on_report(
             report._replace(extra_capacity=self._extra_rate() * (report.end - report.start) / SECOND)
         )
 
     def _extra_rate(self) -> float:
-        if self.tally.changed_at == NO_FAULT:
+        if self.counter.changed_at == NO_FAULT:
             return 0.0
         ours = ((ends, link.rate) for ends, link in self._links.items() if ends in self._meters)
         return float(sum(self.faults.value(("rate", *ends), rate) - rate for ends, rate in ours))
@@ -222,9 +222,9 @@ class Network:
         return protocol
 
     def _before_change(self, time: int) -> None:
-        if self._started and time != self.tally.changed_at:
+        if self._started and time != self.counter.changed_at:
             self.report()
-        self.tally.changed_at = time
+        self.counter.changed_at = time
 
     def _on_change(self, key: Key) -> None:
         field, a, b = key

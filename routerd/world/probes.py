@@ -18,7 +18,7 @@ class Leg(IntEnum):
 class Probes(Sink):
     def __init__(self, network: Network, on_end: Callable[[int, Packet, Drop | None], None]) -> None:
         """`on_end` is told a probe's number, its last packet, and why that was dropped, if it was."""
-        super().__init__(network.tally)
+        super().__init__(network.counter)
         self._network = network
         self._on_end = on_end
         network.endpoints.attach(FlowKind.PROBE, self)

@@ -1,10 +1,10 @@
-"""What a worker's tally hands on."""
+"""What a worker's counter hands on."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from routerd.router.port_counts import PortCounts
-from routerd.world.drop_log import DropGroup
+from routerd.world.blame import DropGroup
 
 
 @dataclass(slots=True)

@@ -145,12 +145,7 @@ def check_links(result, seconds, rows, messages):
         link, came = (row["router"], row["next_hop"]), float(row["arrived_s"])
         ended = came + float(row["wait_ms"]) / 1e3
         waited[link] += overlap(came, ended)
-        crashed_in_queue = row["fate"] == "router_down" and row["next_hop"] and not row["left_s"]
-        if (
-            row["fate"] in ("queue", "loss", "link_down", "router_down")
-            and ended >= WARMUP
-            and not crashed_in_queue
-        ):
+        if row["fate"] in ("queue", "loss", "link_down", "router_down") and ended >= WARMUP:
             dropped[link if row["next_hop"] else (last_router.get(row["id"]), row["router"])] += 1
         last_router[row["id"]] = row["router"]
     for each in result.links:
@@ -294,6 +289,21 @@ def test_a_recording_can_be_narrowed(tmp_path):
     assert not (tmp_path / "messages.csv.gz").exists()
 
 
+def test_a_recordings_time_span_keeps_whole_rows_of_what_came_in_it(tmp_path):
+    crowded = chain(duration="4s").changed({"traffic.0.rate": "2Mbps"})
+    routerd.simulate(crowded, out=tmp_path / "all", record="packets")
+    routerd.simulate(crowded, out=tmp_path / "part", record=Recording("packets", start="2s", stop="3s"))
+    whole, part = (read(tmp_path / name, "packets.csv.gz") for name in ("all", "part"))
+    assert part == [row for row in whole if 2 <= float(row["arrived_s"]) < 3]
+
+
+def test_a_late_small_change_does_not_hide_a_trend():
+    events = [{"at": "18s", "link": ["a", "b"], "delay": "2ms"}]
+    assert routerd.simulate(
+        chain(events=events).changed({"traffic.0.rate": "2Mbps", "links.1.queue": 10**5})
+    ).trending
+
+
 def test_messages_are_recorded_with_their_fields(tmp_path):
     result = routerd.simulate(
         chain(protocol="spf", warmup="0s", duration="2s"), out=tmp_path, record="messages"
@@ -316,11 +326,9 @@ def test_a_radios_packets_are_recorded_to_their_end(tmp_path):
 
 
 def test_a_recording_stops_at_its_limit_and_says_so(tmp_path):
-    result = routerd.simulate(
-        chain(duration="100s"), out=tmp_path, record=Recording("packets", limit="200kB")
-    )
-    assert 100_000 < (tmp_path / "packets.csv.gz").stat().st_size <= 200_000
-    assert 0 < len(read(tmp_path, "packets.csv.gz")) < 3 * 10_000
+    result = routerd.simulate(chain(duration="20s"), out=tmp_path, record=Recording("packets", limit="20kB"))
+    assert 19_000 < (tmp_path / "packets.csv.gz").stat().st_size <= 20_000
+    assert 0 < len(read(tmp_path, "packets.csv.gz")) < 3 * 2000
     assert "reached its limit" in result.notes[0]
 
 

@@ -160,6 +160,13 @@ def test_a_flow_that_never_gets_through_again_has_not_recovered():
     assert ring([CUT], protocol="static", traffic=[flow]).events[0].outcome == "not_recovered"
 
 
+@pytest.mark.parametrize("at", ["4.5s", "7s", "10s"])
+def test_a_short_baseline_does_not_excuse_much_more_loss(at):
+    slowed = {"at": at, "link": [0, 1], "rate": "10kbps"}
+    result = ring([slowed], rate="40pps", protocol="static", defaults={"link": {"rate": "100kbps"}})
+    assert result.events[0].outcome in ("not_recovered", "unknown")
+
+
 def test_overload_from_a_later_flow_is_not_charged():
     flows = [{"from": 0, "to": 1, "rate": "50pps"}, {"from": 0, "to": 1, "rate": "500pps", "start": "20s"}]
     result = ring([CUT], traffic=flows, defaults={"link": {"rate": "1Mbps"}})

@@ -72,7 +72,7 @@ def test_a_decision_can_be_made_from_outside():
         (lambda run: run.run_until("soon"), "is not a time"),
         (lambda run: run.protocol("z"), "unknown router"),
         (lambda run: run.inject(link=["a", "c"]), "no link joins"),
-        (lambda run: run.inject(router="a", at="5s"), "end of the run"),
+        (lambda run: run.inject(router="a", at=5.0), "end of the run"),
         (lambda run: run.decide("b"), "no packet waits"),
         (lambda run: (run.run_to_decision("a"), run.decide("c")), "no neighbour"),
     ],

@@ -11,8 +11,8 @@ from routerd import Simulation
 from routerd.topology.references import checked_event
 from routerd.watch.access_control import AccessControl
 from routerd.watch.page_feed import PageFeed
-from routerd.watch.page_routes import PageRoutes
 from routerd.watch.prometheus.exporter import Exporter
+from routerd.watch.routing_tables import RoutingTables
 from routerd.watch.server import WebServer, listen
 from tests.support.virtual import plan
 
@@ -97,7 +97,7 @@ def test_a_scrape_agrees_with_the_result(simulation):
 
 
 def test_the_split_knows_of_a_cut_before_the_routers_do(simulation):
-    page_routes = PageRoutes(WatchedSimulation(simulation))
+    page_routes = RoutingTables(WatchedSimulation(simulation))
 
     def split_at(moment):
         simulation.run_until(moment)

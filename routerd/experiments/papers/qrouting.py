@@ -11,7 +11,7 @@ from routerd.experiments.findings import Claim, Findings
 from routerd.experiments.replications import Runs, ScenarioRunner
 from routerd.experiments.table import Table
 from routerd.topology.scenario import Scenario
-from routerd.world.tally import BUCKETS_PER_E
+from routerd.world.packet_counter import BUCKETS_PER_E
 
 _SHORTEST, _LEARNER, _ECHO = "shortest paths", "Q-routing", "full echo"
 _PUBLISHED = {

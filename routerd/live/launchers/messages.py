@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from routerd.observe.recording import Selection
+from routerd.observe.record_options import Selection
 from routerd.topology.plan import PortablePlan
 from routerd.typed_msgpack import Decoder
 

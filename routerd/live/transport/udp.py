@@ -98,7 +98,7 @@ class Udp:
                 return
             frame = self._codec.decode(whole, due)
         except (BadMessage, KeyError, struct.error):
-            network.tally.stray(router)
+            network.counter.stray(router)
             return
         clock = network.clock
         if due < clock.now:

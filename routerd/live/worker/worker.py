@@ -21,13 +21,13 @@ from routerd.live.worker.clock_offset import ClockOffset
 from routerd.live.worker.queries import RouterQueries
 from routerd.live.worker.wakeup_timer import WakeupTimer
 from routerd.observe.failure import describe_failure
+from routerd.observe.record_options import Selection
 from routerd.observe.recorder import Recorder
-from routerd.observe.recording import Selection
 from routerd.router.timers import RouterFailure
 from routerd.topology.events import Event
 from routerd.topology.plan import Plan
 from routerd.units import SECOND
-from routerd.world.drop_log import NO_FAULT
+from routerd.world.blame import NO_FAULT
 from routerd.world.network import Network
 from routerd.world.report import Report
 
@@ -202,7 +202,7 @@ class Worker:
 
     def _is_measured(self, time: int) -> bool:
         network = self._network
-        return bool(network.routers) and (time >= self._plan.warmup or network.tally.changed_at != NO_FAULT)
+        return bool(network.routers) and (time >= self._plan.warmup or network.counter.changed_at != NO_FAULT)
 
     def _report(self, report: Report) -> None:
         if self._recorder:

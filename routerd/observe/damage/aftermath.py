@@ -6,18 +6,19 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import filterfalse
 
-from routerd.observe.damage.background import Background, Level
+from routerd.observe.damage.baseline import Baseline, Level
 from routerd.observe.damage.harm import Course, Harm, bursts_of, course_of
 from routerd.observe.damage.history import Burst, Drops, History
 from routerd.observe.damage.reach import Reach
 from routerd.observe.damage.stall import stall
 from routerd.router.packet import Drop
-from routerd.world.drop_log import BLAMED, Cause
+from routerd.world.blame import BLAMED, Cause
 
 Levels = Mapping[int, Level]
 """By flow."""
 
 _TOLERATED_LOSS = 0.05
+_LARGE_EXCESS, _LEAST_EXCESS = 0.1, 20
 _LOSS = Cause(Drop.LOSS.value)
 
 
@@ -68,6 +69,7 @@ class Aftermath:
             else:
                 self._keep_new(why, flows)
         self.in_doubt |= any(map(self._loses_much, filterfalse(self._has_level, self._progress)))
+        self.in_doubt |= any(map(self._is_worse_unproven, filter(self._has_level, list(self._usual))))
 
     @cached_property
     def side_effects(self) -> list[Harm]:
@@ -132,6 +134,17 @@ class Aftermath:
         dropped = sum(burst.number for burst in self._bursts(flow, elsewhere))
         return max(level.share(elsewhere) - dropped / packets, 0) if packets else 0.0
 
+    def _is_worse_unproven(self, flow: int) -> bool:
+        """A short baseline proves little, and that is no sign that all is well."""
+        if not (flow in self._progress and (bursts := self._bursts(flow, self._usual_causes))):
+            return False
+        seen = bursts, self._progress[flow], self.start, self.end
+        excess = self._baseline(flow, self._usual_causes).beyond(*seen)
+        is_large = excess > max(
+            _LARGE_EXCESS * self._progress[flow].between("ended", *seen[2:]), _LEAST_EXCESS
+        )
+        return is_large and not self._excess(flow, self._usual_causes)
+
     def _loses_much(self, flow: int) -> bool:
         lost = sum(burst.number for burst in self._bursts(flow, {_LOSS}))
         packets = self._progress[flow].between("ended", self.start, self.end)
@@ -162,7 +175,7 @@ class Aftermath:
         # Flows share queues. While some clearly lose more, what the others lose or gain belongs to it.
         first, last = min(each.first for each in clear), max(each.last for each in clear)
         others = sum(
-            self._background(flow, self._usual_causes).beyond(
+            self._baseline(flow, self._usual_causes).beyond(
                 [each for each in self._bursts(flow, self._usual_causes) if first <= each.first <= last],
                 *(self._progress[flow], first, last),
             )
@@ -177,7 +190,7 @@ class Aftermath:
         if not (bursts := self._bursts(flow, {_LOSS})):
             return None
         usual, seen = (
-            self._background(flow, {_LOSS}),
+            self._baseline(flow, {_LOSS}),
             (bursts, self._progress[flow], self.start, self.end),
         )
         if harm := replace(usual, share=min(usual.share + _TOLERATED_LOSS, 1)).excess(*seen):
@@ -192,16 +205,16 @@ class Aftermath:
     def _excess(self, flow: int, causes: set[Cause]) -> Harm | None:
         if not (bursts := self._bursts(flow, causes)):
             return None
-        return self._background(flow, causes).excess(bursts, self._progress[flow], self.start, self.end)
+        return self._baseline(flow, causes).excess(bursts, self._progress[flow], self.start, self.end)
 
     def _bursts(self, flow: int, causes: set[Cause]) -> list[Burst]:
         return bursts_of((drops for why, drops in self._usual[flow].items() if why in causes), self.end)
 
-    def _background(self, flow: int, causes: set[Cause]) -> Background:
+    def _baseline(self, flow: int, causes: set[Cause]) -> Baseline:
         level = self._levels[flow]
         moved = 0 if _LOSS in causes else level.backlog_share + self._relief(flow)
         share = min(level.share(causes) + moved, 1)
-        return Background(
+        return Baseline(
             share,
             level.packets,
             level.dispersion(causes if _LOSS in causes else level.causes - {_LOSS}),

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from math import sqrt
 
-from routerd.world.drop_log import NO_FAULT
+from routerd.world.blame import NO_FAULT
 from routerd.world.report import Journey
 
 Link = tuple[int, int]

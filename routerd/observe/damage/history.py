@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from routerd.observe.damage.diversions import Diversions, Pair
 from routerd.router.packet import Drop
-from routerd.world.drop_log import NO_FAULT, Cause, DropGroup, age_bucket
+from routerd.world.blame import NO_FAULT, Cause, DropGroup, age_bucket
 from routerd.world.report import Report
 
 

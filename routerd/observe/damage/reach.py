@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from routerd.observe.damage.diversions import Diversion, Link
 from routerd.router.packet import Drop
 from routerd.topology.plan import Plan
-from routerd.world.drop_log import Cause
+from routerd.world.blame import Cause
 from routerd.world.faults import Key
 
 

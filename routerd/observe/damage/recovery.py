@@ -5,14 +5,14 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 
 from routerd.observe.damage.aftermath import Aftermath, Change, Levels
-from routerd.observe.damage.background import Level
+from routerd.observe.damage.baseline import Level
 from routerd.observe.damage.harm import Course, Harm
 from routerd.observe.damage.history import History
 from routerd.observe.damage.reach import Reach
 from routerd.observe.result import Damage, EventResult
 from routerd.topology.plan import Plan
 from routerd.units import SECOND, nanoseconds
-from routerd.world.drop_log import BLAMED, NO_FAULT
+from routerd.world.blame import BLAMED, NO_FAULT
 from routerd.world.faults import Occurrence
 
 _NEVER = 2**63

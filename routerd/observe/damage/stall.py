@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from routerd.observe.damage.background import Level
+from routerd.observe.damage.baseline import Level
 from routerd.observe.damage.harm import Course, Harm
 from routerd.observe.damage.history import Progress
 

@@ -16,7 +16,7 @@ from routerd.world.network import Network
 class Hosts(Sink):
     def __init__(self, network: Network, hand_over: Callable[[int, bytes], Drop | None]) -> None:
         """`hand_over` gives a packet to a router's host, or says why it could not."""
-        super().__init__(network.tally)
+        super().__init__(network.counter)
         self.existing: Collection[int] = ()
         """The routers that have a host, in all workers."""
         self._network = network
@@ -36,7 +36,7 @@ class Hosts(Sink):
             return  # like every other source, so that the network drains
         flow = self._flow_of(router, ip)
         if isinstance(flow, Refusal):
-            self.tally.refused(router, flow)
+            self.counter.refused(router, flow)
             return
         packet = RealPacket(
             self._plan.flow_table.number(flow), router, flow.destination, len(ip), flow.traffic_class, now
@@ -83,4 +83,4 @@ class Hosts(Sink):
         if failure := self._hand_over(packet._destination, packet.ip):
             self._network.endpoints.dropped(packet._destination, packet, failure)
         else:
-            self.tally.delivered(packet)
+            self.counter.delivered(packet)

@@ -1,12 +1,13 @@
 """From when a series stays at its final level, by MSER: the marginal standard error rule (White 1997).
 
 MSER cuts a series where the standard error of the rest is least. A cut in the second half is the usual sign that
-the run was too short. On a level series it cuts at random, so two checks are added: a trend must be clear, and the
-cut moves back over points that already lie at the final level.
+the run was too short. On a level series it cuts at random, so checks are added: a trend or step must be clear, and
+the cut moves back over points that already lie at the final level.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from math import inf, sqrt
 from statistics import fmean, linear_regression, stdev
 
@@ -25,7 +26,8 @@ _DEVIATIONS = 4
 class Settling:
     index: int | None = None
     """Of the first point at the final level. None if there is none, or too few points to tell."""
-    trending: bool = False
+    trending: bool | None = None
+    """None with too few points."""
 
 
 def settling(series: Sequence[float], since: int = 0) -> Settling:
@@ -33,10 +35,11 @@ def settling(series: Sequence[float], since: int = 0) -> Settling:
     values = series[since:]
     if len(values) < LEAST_POINTS:
         return Settling()
-    errors, half = _squared_errors(values), len(values) // 2
-    cut = min(range(half + 1), key=errors.__getitem__)
+    errors, latest = _squared_errors(values), min(len(values) // 2, len(values) - _LEAST_TAIL)
+    cut = min(range(latest + 1), key=errors.__getitem__)
     rest = values[min(cut, len(values) - LEAST_POINTS) :]
-    if (min(errors) < errors[cut] and _has_trend(rest)) or _leaves_its_level(rest):
+    wants_later = min(errors) < errors[cut] or cut == latest
+    if (wants_later and (_has_trend(rest) or _has_step(rest))) or _leaves_its_level(rest):
         return Settling(trending=True)
     level, index = fmean(values[cut:]), since + cut
     band = max(_DEVIATIONS * stdev(values[cut:]), _MATERIAL * level)
@@ -48,7 +51,7 @@ def settling(series: Sequence[float], since: int = 0) -> Settling:
         if (earlier := index - 1 if inside[index - 1] else next(level_at, None)) is None:
             break
         index = earlier
-    return Settling(index)
+    return Settling(index, trending=False)
 
 
 def _squared_errors(values: Sequence[float]) -> list[float]:
@@ -66,6 +69,18 @@ def _batch_means(values: Sequence[float]) -> list[float]:
     """The delays of neighbouring seconds are not independent, and these are more nearly so."""
     count = min(_BATCHES, len(values))
     return [fmean(values[len(values) * n // count : len(values) * (n + 1) // count]) for n in range(count)]
+
+
+def _has_step(values: Sequence[float]) -> bool:
+    """It lies where the running sum of the differences from the mean turns."""
+    mean = fmean(values)
+    sums = list(map(abs, accumulate(value - mean for value in values[:-1])))
+    step = sums.index(max(sums)) + 1
+    earlier, later = values[:step], values[step:]
+    if min(len(earlier), len(later)) < _LEAST_TAIL:
+        return False
+    noise = stdev(earlier) / sqrt(_LEAST_TAIL)  # neighbouring seconds count for little more than one
+    return abs(fmean(later) - fmean(earlier)) > max(_DEVIATIONS * noise, 2 * _MATERIAL * fmean(earlier))
 
 
 def _leaves_its_level(values: Sequence[float]) -> bool:

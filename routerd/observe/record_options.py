@@ -54,6 +54,8 @@ class Recording:
             most_bytes = Quantity(_FILE_SIZE, 1e3, 1e13).parse(self.limit)
         except ValueError as error:
             raise InputError(f"the recording: {error}") from None
+        if plan.duration and nanoseconds(start) >= plan.duration:
+            raise InputError(f"the recording would start at {self.start}, when the run is over.")
         if start >= stop:
             raise InputError("the recording must stop after it starts. Both count from the start of the run.")
         return Selection(
@@ -68,7 +70,7 @@ class Recording:
 
 def _chosen(noun: str, given: str | Iterable[str], known: Iterable[str]) -> list[str]:
     choices, names = dict.fromkeys(known), []
-    for word in map(str, [given] if isinstance(given, str) else given):
+    for word in map(str, given if isinstance(given, Iterable) and not isinstance(given, str) else [given]):
         names += (
             [word] if word in choices else [part.strip() for part in word.split(",")]
         )  # a name may hold a comma

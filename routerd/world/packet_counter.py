@@ -8,7 +8,7 @@ from routerd.event_queue import EventQueue
 from routerd.router.messages import BadMessage
 from routerd.router.packet import Drop, Packet
 from routerd.router.port_counts import PortCounts
-from routerd.world.drop_log import NO_FAULT, Cause, DropLog
+from routerd.world.blame import NO_FAULT, BlameLog, Cause
 from routerd.world.report import Counts, Journey, PairCounts, Rejection, Report
 
 BUCKETS_PER_E = 200
@@ -20,9 +20,9 @@ _CUT_SHORT = (*_EMPTIED, Drop.NO_ROUTE)
 """Such a packet tells nothing of the way that its pair takes."""
 
 
-class Tally:
+class PacketCounter:
     def __init__(
-        self, clock: EventQueue, warmup: int, drop_log: DropLog, real_time: Callable[[], int] | None
+        self, clock: EventQueue, warmup: int, blame_log: BlameLog, real_time: Callable[[], int] | None
     ) -> None:
         self._real_time = real_time
         self.changed_at = NO_FAULT
@@ -33,7 +33,7 @@ class Tally:
         self._clock = clock
         self._warmup = warmup
         self._cells: dict[tuple[int, int, bool], Counts] = {}
-        self._drop_log = drop_log
+        self._blame_log = blame_log
         self._dropped_messages = 0
         self._rejections: dict[str, Rejection] = {}
         self._pairs: dict[tuple[int, int, int, bool], PairCounts] = {}
@@ -113,7 +113,7 @@ class Tally:
         if reason in _EMPTIED and fault_at is None and self._clock.now - self.changed_at <= 1:
             fault_at = self.changed_at  # a crash or a loss of carrier empties queues
         cause = Cause(reason.value, *(link or (router,))) if reason == Drop.QUEUE else Cause(reason.value)
-        self._drop_log.add(packet, cause, self._clock.now, self.changed_at, fault_at)
+        self._blame_log.add(packet, cause, self._clock.now, self.changed_at, fault_at)
 
     def dropped_message(self) -> None:
         self._dropped_messages += 1
@@ -142,7 +142,7 @@ class Tally:
             pairs=[(*key, counts) for key, counts in self._pairs.items()],
             ports=ports,
             link_drops=[(*link, number) for link, number in self._link_drops.items()],
-            drops=self._drop_log.take(),
+            drops=self._blame_log.take(),
             journeys=[Journey(key[0], key[1], key[2:], number) for key, number in self._journeys.items()],
             rejections=list(self._rejections.values()),
             dropped_messages=self._dropped_messages,

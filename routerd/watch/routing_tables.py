@@ -13,7 +13,7 @@ from routerd.watch.watched_network import WatchedNetwork
 _MOST_DESTINATIONS = 8
 
 
-class PageRoutes:
+class RoutingTables:
     def __init__(self, network: WatchedNetwork) -> None:
         self._network = network
         self._plan = network.plan

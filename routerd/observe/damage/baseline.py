@@ -8,7 +8,7 @@ from math import log, sqrt
 
 from routerd.observe.damage.harm import Course, Harm
 from routerd.observe.damage.history import Burst, History, Progress
-from routerd.world.drop_log import BLAMED, Cause, age_bucket, bucket_start
+from routerd.world.blame import BLAMED, Cause, age_bucket, bucket_start
 
 _SIGNIFICANT = (
     24.0  # twice a log-likelihood ratio: about five standard deviations, as many stretches are tried
@@ -65,7 +65,7 @@ class Level:
 
 
 @dataclass(frozen=True)
-class Background:
+class Baseline:
     """One flow's usual drops for some causes, to hold later ones against."""
 
     share: float

@@ -51,7 +51,7 @@ class DropGroup(NamedTuple):
     """How many of the packets were sent after `since`."""
 
 
-class DropLog:
+class BlameLog:
     def __init__(self, severed_since: Callable[[int, int], int | None]) -> None:
         self._severed_since = severed_since
         self._groups: dict[tuple[int, int, int, int, Cause, int, bool], list[int]] = {}

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from routerd.observe.settling import settling
+from routerd.observe.mser import settling
 
 
 def noisy(shape, length, seed, noise=0.03, memory=0.0):
@@ -43,6 +43,16 @@ def test_a_stray_second_does_not_put_off_the_settling():
     assert settling(series).index == 2
 
 
+@pytest.mark.parametrize("length", [52, 55, 60, 65, 80])
+def test_a_late_step_is_not_settled_from_the_start(length):
+    assert all(each.trending for each in outcomes(lambda t: 21 if t < 48 else 14, length, noise=0.01))
+
+
+@pytest.mark.parametrize("length", [5, 6, 7])
+def test_a_short_ramp_is_not_settled(length):
+    assert settling([450 + 910 * t for t in range(length)]).trending
+
+
 def test_too_few_points_tell_nothing():
     found = settling([1, 2, 3, 4])
-    assert (found.index, found.trending) == (None, False)
+    assert (found.index, found.trending) == (None, None)
