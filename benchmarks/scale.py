@@ -67,6 +67,6 @@ def live(folder: str) -> None:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        for part in sys.argv[1:] or ("length", "routers", "live"):
+    for part in sys.argv[1:] or ("length", "routers", "live"):
+        with tempfile.TemporaryDirectory() as scratch:
             {"length": length, "routers": routers, "live": live}[part](scratch)
