@@ -55,6 +55,8 @@ class Network:
         self._meters: dict[tuple[int, int], PortMeter] = {}
         self._sources: list[Source] = []
         self._started = False
+        self.report_period = SECOND
+        """It divides a second, and may change during the run."""
         self.faults = Faults(plan, clock, self._before_change, self._on_change, on_occurrence)
         self.counter = PacketCounter(clock, plan.warmup, BlameLog(self.faults.severed_since), real_time)
         self.endpoints = Endpoints(plan.flow_table, clock, self.counter, observer)
@@ -72,16 +74,16 @@ class Network:
                 if link.a in local or link.b in local:
                     self._lay_wire(ends, link, transport)
 
-    def start(self, report_period: int = SECOND) -> None:
-        self._begin(report_period)
+    def start(self) -> None:
+        self._begin()
         for id in self._local:
             self._boot(id)
 
-    def take_over(self, since: int, report_period: int) -> None:
+    def take_over(self, since: int) -> None:
         """Stand in for a worker that died. Its routers stay away until a fault or repair brings them up."""
         self.clock.run_before(since)
         self.counter.start = since
-        self._begin(report_period)
+        self._begin()
 
     def stop(self, time: int) -> None:
         """Sources and faults end here, and the network drains."""
@@ -153,7 +155,7 @@ class Network:
             self._meters[ends] = PortMeter(is_radio=False)
         self._refresh(wire)
 
-    def _begin(self, report_period: int) -> None:
+    def _begin(self) -> None:
         plan, clock = self.plan, self.clock
         self._started = True
         for number, flow in enumerate(plan.flows):
@@ -166,19 +168,21 @@ class Network:
             self.stop(plan.duration)
         if plan.warmup > clock.now:
             clock.at(plan.warmup, self.report, None)
-
-        def report_on_time(time: int) -> None:
-            clock.at(time + report_period, report_on_time, time + report_period)
-            self.report()
-            for router in self.routers.values():
-                router.audit()
-
-        first = (clock.now // report_period + 1) * report_period
-        clock.at(first, report_on_time, first)
+        self._schedule_report()
         for source in self._sources:
             source.start(clock.now)
         if self.air:
             self.air.start()
+
+    def _schedule_report(self) -> None:
+        period = self.report_period
+        self.clock.at((self.clock.now // period + 1) * period, self._report_on_time, None)
+
+    def _report_on_time(self, _: object) -> None:
+        self._schedule_report()
+        self.report()
+        for router in self.routers.values():
+            router.audit()
 
     def _boot(self, id: int) -> None:
         plan, timers = self.plan, Timers(id, self.clock)

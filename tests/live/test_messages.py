@@ -63,7 +63,9 @@ def test_a_workers_message_is_restored(message):
 def test_the_reports_of_a_run_with_a_crash_are_restored():
     plan = bundled_plan("ring", events=[{"at": "1s", "router": "b", "state": "down"}])
     clock, reports = EventQueue(), []
-    Network(plan, clock, range(len(plan.names)), reports.append).start(SECOND // 4)
+    network = Network(plan, clock, range(len(plan.names)), reports.append)
+    network.report_period = SECOND // 4
+    network.start()
     clock.run_until(3 * SECOND)
     assert any(report.drops for report in reports)
     for report in reports:

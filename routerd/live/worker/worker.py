@@ -31,7 +31,10 @@ from routerd.world.blame import NO_FAULT
 from routerd.world.network import Network
 from routerd.world.report import Report
 
-REPORT_PERIOD = SECOND // 4
+_REPORT_PERIOD = SECOND // 4
+# A report reads every port. With more than these, four a second would make over 1% of the packets late.
+_MANY_PORTS = 300
+_YOUNG_OBJECTS = 20_000  # more than a report makes, so that no collection lengthens its pause
 # A worker that is behind catches up in short time slices, and reads its sockets between them.
 _TIME_SLICE = SECOND // 1000
 _EVENTS_PER_SLICE = 200
@@ -47,6 +50,7 @@ class Worker:
         routers = list(udp.sockets)
         self._plan = plan
         self._has_one_router = len(routers) == 1
+        self._ports = sum(len(plan.graph[router]) for router in routers)
         self._channel = channel
         self._loop = asyncio.get_running_loop()
         self._clock = EventQueue()
@@ -129,12 +133,12 @@ class Worker:
         for event in start.events:
             self._on_event(event)
         if start.since is None:
-            self._network.start(REPORT_PERIOD)
+            self._network.start()
         else:
             self._udp.since = start.since
             if self._recorder:
                 self._recorder.take_over(start.since)
-            self._network.take_over(start.since, REPORT_PERIOD)
+            self._network.take_over(start.since)
         if start.end is not None:
             self._on_stop(start.end)
         for router, udp in self._udp.sockets.items():
@@ -144,7 +148,11 @@ class Worker:
     def _on_horizon(self, time: int) -> None:
         if self._running and time == NO_HORIZON:
             gc.freeze()  # a pass over a large network's databases would stall its routers for half a second
+            gc.set_threshold(_YOUNG_OBJECTS)
         self._horizon = time
+        # The start barrier moves with the reports, so they stay frequent until it is lifted.
+        is_seldom = time == NO_HORIZON and self._ports > _MANY_PORTS
+        self._network.report_period = SECOND if is_seldom else _REPORT_PERIOD
 
     def _on_event(self, event: messages.WrittenEvent) -> None:
         self._network.faults.add(Event.model_validate(event))

@@ -1,0 +1,28 @@
+"""What a network hands on, and when."""
+
+from routerd.event_queue import EventQueue
+from routerd.units import SECOND
+from routerd.world.network import Network
+from tests.support.virtual import bundled_plan
+
+
+def reports_of(first_period, later_period):
+    plan = bundled_plan("ring", warmup="0s", events=[])
+    clock, reports = EventQueue(), []
+    network = Network(plan, clock, range(len(plan.names)), reports.append)
+    network.report_period = first_period
+    network.start()
+    clock.run_until(3 * SECOND // 10)
+    network.report_period = later_period
+    clock.run_until(3 * SECOND)
+    return reports
+
+
+def test_reports_that_become_seldom_still_end_on_whole_seconds_and_count_the_same():
+    seldom, often = reports_of(SECOND // 4, SECOND), reports_of(SECOND // 4, SECOND // 4)
+    assert [report.end / SECOND for report in seldom] == [0.25, 0.5, 1, 2, 3]
+
+    def data_bytes(reports):
+        return sum(counts.data_bytes for report in reports for *_, counts in report.ports)
+
+    assert data_bytes(seldom) == data_bytes(often) > 0
