@@ -1,10 +1,7 @@
-"""What every registered wired protocol must withstand. For a long search: HYPOTHESIS_PROFILE=long."""
+"""What every registered wired protocol must withstand."""
 
-import gc
 import math
-import types
 from functools import cache
-from itertools import permutations
 
 import msgpack
 import networkx as nx
@@ -14,61 +11,18 @@ from hypothesis import strategies as st
 
 from routerd.protocols.parts.flooding import Flooding
 from routerd.protocols.parts.neighbours import Neighbours
-from routerd.router.context import Context
 from routerd.router.packet import ControlFrame
-from routerd.router.port import Port
 from routerd.sim.simulation import Simulation
 from routerd.topology.choices import PROTOCOL
 from routerd.units import SECOND
+from tests.fault_search.checks import check_recovery, objects_held
 from tests.support.overhearing import control_shares
-from tests.support.strategies import HEAL_AT, NONSENSE, disasters, mutated, restarts
-from tests.support.virtual import MessagesTo0From1, balances, links_of, plan, run, started
+from tests.support.strategies import NONSENSE, disasters, mutated, restarts
+from tests.support.virtual import MessagesTo0From1, plan, run, started
 
 WIRED = [name for name in PROTOCOL.known() if not getattr(PROTOCOL.find(name), "needs_radio", False)]
 every_protocol = pytest.mark.parametrize("protocol", WIRED)
 SEARCHES = {"disasters": disasters(), "restarts": restarts()}
-
-
-def objects_held(protocol):
-    """How many objects a protocol keeps alive, apart from its router."""
-    seen, frontier = set(), [protocol]
-    while frontier:
-        item = frontier.pop()
-        shared = isinstance(item, type | types.ModuleType | types.FunctionType | Context | Port)
-        if id(item) not in seen and not shared:
-            seen.add(id(item))
-            frontier += gc.get_referents(item)
-    return len(seen)
-
-
-def check_recovery(protocol, graph, events, run_seed, options=None):
-    settled = HEAL_AT + PROTOCOL.find(protocol).settles_within
-    pairs = list(permutations(graph, 2))
-    check = {"rate": "5pps", "pattern": "constant", "start": f"{settled}s"}
-    simulation = Simulation(
-        plan(
-            protocol=options or protocol,
-            seed=run_seed,
-            duration=f"{settled + 1}s",
-            warmup="0s",
-            routers=len(graph),
-            links=links_of(graph),
-            traffic=[
-                {"name": "background", "matrix": "uniform", "rate": f"{4 * len(pairs)}pps"},
-                *({"from": a, "to": b, **check} for a, b in pairs),
-            ],
-            events=[*events, {"at": f"{HEAL_AT}s", "heal": True}],
-        )
-    )
-    result = simulation.run()
-    assert result.failure is None
-    assert balances(result.packets)
-    assert result.packets.in_flight == 0
-    for a, b in pairs:
-        assert result.flows[f"{a}->{b}"].packets.delivered == 5, f"{a}->{b} did not recover"
-    assert simulation.clock.pending < 300 * len(graph)
-    assert all(objects_held(router.protocol) < 20_000 for router in simulation.network.routers.values())
-    return result
 
 
 @every_protocol

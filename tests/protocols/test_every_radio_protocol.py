@@ -1,10 +1,8 @@
-"""What every registered radio protocol must do and withstand. For a long search: HYPOTHESIS_PROFILE=long."""
+"""What every registered radio protocol must do and withstand."""
 
 import math
-import tempfile
 from functools import cache
 from itertools import permutations
-from pathlib import Path
 
 import msgpack
 import networkx as nx
@@ -15,14 +13,11 @@ from hypothesis import strategies as st
 from routerd.protocols.aodv.table import Table
 from routerd.router.packet import ControlFrame
 from routerd.sim.simulation import Simulation
-from routerd.topology.choices import PROTOCOL
 from routerd.units import SECOND
-from tests.protocols.test_every_protocol import objects_held
+from tests.fault_search.checks import check_radio_recovery, journey_plan, objects_held
 from tests.support.radio import DIAMOND, LINE, every_radio_protocol, flow, moves, next_hops, radios
-from tests.support.strategies import NONSENSE, mutated
-from tests.support.virtual import MessagesTo0From1, balances, plan, run, run_bundled, started
-
-CALM_AT = 25
+from tests.support.strategies import CALM_AT, NONSENSE, journeys, mutated
+from tests.support.virtual import MessagesTo0From1, plan, run, run_bundled, started
 
 
 @every_radio_protocol
@@ -60,32 +55,6 @@ def test_fifty_that_stand_still_deliver_nearly_all(protocol):
 
 
 @st.composite
-def journeys(draw):
-    """Routers rush about and fail until CALM_AT, by when they are back in a connected layout."""
-    homes = [(0, 0)]
-    for _ in range(draw(st.integers(2, 5))):
-        (x, y), angle = draw(st.sampled_from(homes[::-1])), draw(st.integers(0, 11)) * math.pi / 6
-        homes.append((round(x + 220 * math.cos(angle)), round(y + 220 * math.sin(angle))))
-    time, node = (
-        st.integers(0, 10 * (CALM_AT - 5)).map(lambda tenths: tenths / 10),
-        st.integers(0, len(homes) - 1),
-    )
-    place, speed = st.integers(-5, 5).map(lambda hundreds: 100 * hundreds), st.sampled_from([20, 100, 1000])
-    orders = draw(st.lists(st.tuples(time, node, place, place, speed), min_size=2, max_size=12))
-    orders += [(CALM_AT - 3, id, *home, 1000) for id, home in enumerate(homes)]
-    kinds = [
-        {
-            "router": node,
-            "state": st.sampled_from(["down", "paused"]),
-            "for": st.sampled_from(["20ms", "1s", "9s"]),
-        },
-        {"chaos": st.just("routers"), "mtbf": st.just("9s"), "mttr": st.just("1s")},
-    ]
-    fault = st.one_of(st.fixed_dictionaries({"at": time.map("{}s".format), **kind}) for kind in kinds)
-    return homes, orders, draw(st.lists(fault, max_size=3)), draw(st.integers(0, 99))
-
-
-@st.composite
 def vanishings(draw):
     """A journey in which the router behind a diamond's tip is gone now and then.
 
@@ -98,32 +67,10 @@ def vanishings(draw):
     return [*DIAMOND, (560, 0)], [stay], [event], draw(st.integers(0, 99))
 
 
-def journey_plan(protocol, homes, orders, events, run_seed):
-    settled = (
-        CALM_AT + PROTOCOL.find(protocol if isinstance(protocol, str) else protocol["name"]).settles_within
-    )
-    pairs = list(permutations(range(len(homes)), 2))
-    traffic = [
-        {"name": "background", "matrix": "uniform", "rate": "8pps"},
-        *(flow(a, b, 1, start=f"{settled + n / len(pairs)}s") for n, (a, b) in enumerate(pairs)),
-    ]
-    events = [*events, {"at": f"{CALM_AT}s", "heal": True}]
-    with tempfile.TemporaryDirectory() as folder:
-        more = {"mobility": moves(Path(folder), *orders), "duration": f"{settled + 5}s", "warmup": "0s"}
-        return plan(**radios(protocol, homes, traffic=traffic, events=events, seed=run_seed, **more))
-
-
 @every_radio_protocol
 @given(journey=journeys())
 def test_all_pairs_deliver_again_after_any_movement_and_faults(protocol, journey):
-    simulation = Simulation(journey_plan(protocol, *journey))
-    result = simulation.run()
-    assert result.failure is None
-    assert balances(result.packets)
-    for name, each in result.flows.items():
-        # Broadcasts are lost to collisions even in a calm network, and a route may go with them.
-        assert name == "background" or each.packets.delivered, f"{name} did not recover"
-    assert simulation.clock.pending < 100 * len(journey[0])
+    check_radio_recovery(protocol, *journey)
 
 
 def check_aodv_has_no_loop(journey, **options):

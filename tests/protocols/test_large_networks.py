@@ -10,17 +10,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import routerd
-from routerd.algorithms import next_hops
 from routerd.algorithms.next_hops import FromSources, packed_arcs
 from routerd.algorithms.sink_trees import SinkTrees
 from routerd.api import LinkStateProtocol, Spf
-from routerd.protocols.parts import adverts, database, flooding, maps, summaries
+from routerd.protocols.parts import adverts, flooding, maps
 from routerd.protocols.parts.neighbours import Neighbours
 from routerd.router.packet import ControlFrame
 from routerd.sim.simulation import Simulation
 from routerd.topology.choices import PROTOCOL
 from routerd.topology.warmup import convergence_time
-from tests.protocols.test_every_protocol import SEARCHES, WIRED, check_recovery, square
+from tests.fault_search.checks import check_recovery, treat_as_large
+from tests.protocols.test_every_protocol import SEARCHES, WIRED, square
 from tests.protocols.test_timers import CASES, grid, network
 from tests.support.overhearing import control_shares
 from tests.support.strategies import graphs, mutated
@@ -32,10 +32,7 @@ CONVERGED = {"name": "spf", "start": "converged"}
 
 @pytest.fixture
 def as_large(monkeypatch):
-    monkeypatch.setattr(flooding, "MOST_IN_A_SMALL_NETWORK", 0)
-    monkeypatch.setattr(summaries, "_ORIGINS_IN_A_PAGE", 2)
-    monkeypatch.setattr(database, "_LEAST_FOR_ARRAYS", 2)
-    monkeypatch.setattr(next_hops, "MOST_FOR_TREES", 0)
+    treat_as_large(monkeypatch)
 
 
 def versions(simulation):

@@ -17,7 +17,7 @@ from routerd.experiments.job import Job, outcome_of
 from routerd.experiments.run_cache import RunCache
 from routerd.protocols.policy.observation import FEATURES
 from routerd.topology.plan import Plan
-from tests.protocols.test_every_protocol import check_recovery
+from tests.fault_search.checks import check_recovery
 from tests.support.models import PER_PACKET, SPLITS, as_protocol, linear, model_of, weights
 from tests.support.shell import VALID_OR_BUSY
 from tests.support.strategies import disasters

@@ -1,9 +1,12 @@
 """Random networks, faults and messages for property-based tests."""
 
+import math
+
 import networkx as nx
 from hypothesis import strategies as st
 
 HEAL_AT = 5
+CALM_AT = 25
 _CHANGES = [
     {"cost": st.sampled_from([0.5, 9, "inverse-rate"])},
     {"rate": st.just("64kbps")},
@@ -11,6 +14,16 @@ _CHANGES = [
     {"queue": st.sampled_from([0, 2, "600B"])},
     {"loss": st.just({"mean": "30%", "burst": 8})},
 ]
+_REVERSE = st.fixed_dictionaries(
+    {},
+    optional={
+        "cost": st.sampled_from([1, 2, 5, "inverse-rate"]),
+        "rate": st.sampled_from(["512kbps", "2Mbps", "1Gbps"]),
+        "delay": st.sampled_from(["0ms", "20ms"]),
+        "jitter": st.just("1ms"),
+        "queue": st.sampled_from([30, "16kB"]),
+    },
+)
 
 
 @st.composite
@@ -28,16 +41,14 @@ def graphs(draw, most=8, costs=(1, 1, 2, 3), connected=True, least=2, extra_link
 @st.composite
 def asymmetric(draw, graph):
     """Some of its links get a reverse direction of their own."""
-    settings = {
-        "cost": st.sampled_from([1, 2, 5, "inverse-rate"]),
-        "rate": st.sampled_from(["512kbps", "2Mbps", "1Gbps"]),
-        "delay": st.sampled_from(["0ms", "20ms"]),
-        "jitter": st.just("1ms"),
-        "queue": st.sampled_from([30, "16kB"]),
-    }
     for ends in draw(st.lists(st.sampled_from(list(graph.edges)), unique=True)):
-        graph.edges[ends]["reverse"] = draw(st.fixed_dictionaries({}, optional=settings))
+        graph.edges[ends]["reverse"] = draw(_REVERSE)
     return graph
+
+
+def _one_of_each(draw, fields):
+    """Building a `fixed_dictionaries` for each network would take longer than many a run."""
+    return {key: draw(values) for key, values in fields.items()}
 
 
 @st.composite
@@ -49,13 +60,13 @@ def faults(draw, graph, until):
         {"link": link, "loss": st.sampled_from(["10%", "50%", "100%"])},
         {"link": link, "delay": st.sampled_from(["0ms", "40ms", "300ms"])},
         {"link": link, "rate": st.sampled_from(["64kbps", "100Mbps"])},
-        {"link": link, "one_way": st.booleans()} | draw(st.sampled_from(_CHANGES)),
+        {"link": link, "one_way": st.booleans()} | _CHANGES[draw(st.integers(0, len(_CHANGES) - 1))],
         {"link": link, "for": st.just("300ms"), "every": st.just("700ms"), "carrier": st.booleans()},
         {"router": node, "state": st.sampled_from(["down", "down", "paused"])},
         {"partition": st.lists(node, min_size=1, max_size=len(graph) - 1, unique=True)},
         {"chaos": st.sampled_from(["links", "routers"]), "mtbf": st.just("2s"), "mttr": st.just("1s")},
     ]
-    event = draw(st.one_of(*map(st.fixed_dictionaries, kinds)))
+    event = _one_of_each(draw, kinds[draw(st.integers(0, len(kinds) - 1))])
     if lasts := draw(st.sampled_from([None, "20ms", "500ms", "1100ms", "3s"])):
         event.setdefault("for", lasts)
     return {"at": f"{draw(st.integers(0, 10 * until - 1)) * 100}ms", **event}
@@ -86,6 +97,32 @@ def restarts(draw):
         crash["for"] = lasts
     others = draw(st.lists(faults(graph, HEAL_AT), max_size=1))
     return graph, [{"at": f"{lost_at * 100}ms", **loss}, crash, *others], draw(st.integers(0, 99))
+
+
+@st.composite
+def journeys(draw):
+    """Routers rush about and fail until CALM_AT, by when they are back in a connected layout."""
+    homes = [(0, 0)]
+    for _ in range(draw(st.integers(2, 5))):
+        (x, y), angle = draw(st.sampled_from(homes[::-1])), draw(st.integers(0, 11)) * math.pi / 6
+        homes.append((round(x + 220 * math.cos(angle)), round(y + 220 * math.sin(angle))))
+    time, node = (
+        st.integers(0, 10 * (CALM_AT - 5)).map(lambda tenths: tenths / 10),
+        st.integers(0, len(homes) - 1),
+    )
+    place, speed = st.integers(-5, 5).map(lambda hundreds: 100 * hundreds), st.sampled_from([20, 100, 1000])
+    orders = draw(st.lists(st.tuples(time, node, place, place, speed), min_size=2, max_size=12))
+    orders += [(CALM_AT - 3, id, *home, 1000) for id, home in enumerate(homes)]
+    kinds = [
+        {
+            "router": node,
+            "state": st.sampled_from(["down", "paused"]),
+            "for": st.sampled_from(["20ms", "1s", "9s"]),
+        },
+        {"chaos": st.just("routers"), "mtbf": st.just("9s"), "mttr": st.just("1s")},
+    ]
+    fault = st.one_of(st.fixed_dictionaries({"at": time.map("{}s".format), **kind}) for kind in kinds)
+    return homes, orders, draw(st.lists(fault, max_size=3)), draw(st.integers(0, 99))
 
 
 SCALARS = st.one_of(
