@@ -103,8 +103,12 @@ class Aodv(Protocol):
 
     def _heard(self, neighbour: int) -> None:
         self._table.heard(neighbour, self._route_timeout)
-        if self._hellos:
+        if self._hellos and self.options.link_feedback:
             self._hellos.heard(neighbour)
+        elif (
+            self._hellos
+        ):  # 6.10: it may leave before its first hello, and traffic would keep the route alive
+            self._hellos.watch(neighbour)
 
     def _send_hello(self) -> None:
         if not self._is_silent():
