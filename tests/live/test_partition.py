@@ -30,3 +30,13 @@ def test_a_large_network_is_cut_across_and_not_along_a_walk():
     first, second = place(plan(routers=len(graph) + 1, links=links_of(graph)), 2)
     assert sorted(first + second) == list(range(len(graph) + 1))
     assert nx.cut_size(graph, set(first) & set(graph)) <= 2 * 12
+
+
+@pytest.mark.parametrize("workers", [3, 8, 100, 143])
+def test_the_workers_of_one_machine_get_even_and_compact_parts(workers):
+    graph = nx.convert_node_labels_to_integers(nx.grid_2d_graph(12, 12))
+    groups = [routers for _, routers in spread(nx.to_dict_of_dicts(graph), [(8, 2**33)], workers)]
+    sizes = list(map(len, groups))
+    assert len(groups) == workers and min(sizes) >= max(max(sizes) - 1, 1)
+    # A square of n routers has 4 sqrt(n) links out, and scattered ones have 4 n.
+    assert sum(nx.cut_size(graph, group) for group in groups) <= workers * 4 * (144 / workers) ** 0.5

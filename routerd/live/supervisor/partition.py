@@ -29,7 +29,11 @@ def spread(
             if len(routers) <= room
             else max(int(cores[machine]), 1)
         )
-        placed += [(machine, routers[n::count]) for n in range(min(count, len(routers)))]
+        if count >= len(routers):
+            groups = [[router] for router in routers]
+        else:  # each crossing between workers can add lateness, also on one machine
+            groups = _divide(network, routers, [1] * count)
+        placed += [(machine, group) for group in groups]
     return placed
 
 
