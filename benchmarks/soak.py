@@ -5,13 +5,17 @@ python benchmarks/soak.py live [PROTOCOL] [MINUTES] [LOAD]    ten minutes, with 
 """
 
 import json
+import subprocess
 import sys
+import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from statistics import median
 
 import psutil
 from running import detached, mebibytes, routerd
-
-from routerd import Simulation, load
 
 CHAOS = [
     {"at": "5s", "chaos": "links", "mtbf": "120s", "mttr": "3s"},
@@ -19,32 +23,57 @@ CHAOS = [
 ]
 
 
+def _network(protocol: str, offered: str) -> list[str]:
+    return ["grid36", "--protocol", protocol, "--load", offered, "--set", f"events={json.dumps(CHAOS)}"]
+
+
+def _grown(sizes: list[float]) -> str:
+    return f"{sizes[-1]:.1f} MiB, {sizes[-1] / sizes[0] - 1:+.1%}"
+
+
+def _allocated(processes: list[psutil.Process]) -> Iterator[float]:
+    """Resident and from no file. Unlike the sum, it ignores that pages from before the fork get copied."""
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            memory = process.memory_info()
+            yield (memory.rss - getattr(memory, "shared", 0)) / 2**20
+
+
 def sim(protocol: str = "kocra", minutes: str = "60", offered: str = "0.3") -> None:
-    scenario = load("grid36", protocol=protocol, load=float(offered), duration=f"{minutes}min", events=CHAOS)
-    simulation, sizes = Simulation(scenario, keep_tables=False), []
-    for minute in range(1, int(minutes) + 1):
-        simulation.run_until(60 * minute)
-        sizes.append(psutil.Process().memory_info().rss / 2**20)
-        if minute == 1 or minute % 10 == 0:
-            print(
-                f"minute {minute}: {sizes[-1]:.1f} MiB, {sizes[-1] / sizes[0]:.3f} of the first", flush=True
-            )
-    result = simulation.finish()
-    print(f"{len(result.events):,} faults; {result.packets.delivered:,} of {result.packets.sent:,} delivered")
-    print(f"with the result worked out: {psutil.Process().memory_info().rss / 2**20:.1f} MiB")
+    with tempfile.TemporaryDirectory() as out:
+        # The last minute is spare, so that working out the result is not measured.
+        options = ["--duration", f"{int(minutes) + 1}min", "--out", out, "--json"]
+        command = [sys.executable, "-m", "routerd", "sim", *_network(protocol, offered), *options]
+        process, timeline, sizes = (
+            psutil.Popen(command, stdout=subprocess.PIPE),
+            Path(out, "timeline.csv"),
+            [],
+        )
+        for minute in (1, *range(10, int(minutes) + 1, 10)):
+            while not timeline.exists() or timeline.read_bytes().count(b"\n") <= 60 * minute:
+                if process.poll() is not None:
+                    sys.exit("The run ended before it was measured.")
+                time.sleep(0.05)
+            sizes.append(process.memory_info().rss / 2**20)
+            print(f"minute {minute}: {_grown(sizes)}", flush=True)
+        result = json.loads(process.communicate()[0])
+    print(
+        f"{len(result['events']):,} faults;",
+        "{delivered:,} of {sent:,} delivered".format(**result["packets"]),
+    )
 
 
 def live(protocol: str = "kocra", minutes: str = "10", offered: str = "0.3") -> None:
-    chaos = f"events={json.dumps(CHAOS)}"
-    with detached("grid36", "--protocol", protocol, "--load", offered, "--set", chaos) as status:
-        sizes = []
+    with detached(*_network(protocol, offered)) as status:
+        supervisor, together, own, workers = psutil.Process(status["pid"]), [], [], []
         for minute in range(1, int(minutes) + 1):
             time.sleep(60)
-            sizes.append(mebibytes(status))
-            supervisor = psutil.Process(status["pid"]).memory_info().rss / 2**20
+            together.append(mebibytes(status))
+            own.append(supervisor.memory_info().rss / 2**20)
+            workers.append(median(_allocated(supervisor.children(recursive=True))))
             print(
-                f"minute {minute}: {sizes[-1]:.1f} MiB, {sizes[-1] / sizes[0]:.3f} of the first; "
-                f"the supervisor has {supervisor:.1f} MiB",
+                f"minute {minute}: all together {_grown(together)}; the supervisor {_grown(own)}; "
+                f"allocated by the median worker {_grown(workers)}",
                 flush=True,
             )
         result = routerd("down", "--name", status["name"])

@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from routerd import compiled
+from routerd.collector import CrashCollector
 from routerd.errors import InputError, RunError
 from routerd.event_queue import NEVER, EventQueue
 from routerd.observe.failure import describe_failure
@@ -102,6 +103,7 @@ class Simulation:
         """The events that the file does not have."""
         if wanted:
             self.network.learning.keep_for_the_end(partial(failure_told, plan))
+        self._crash_collector = CrashCollector(len(plan.names))
         self._gauges_read_at = 0
         self._reported_routers: dict[int, Router] = {}
         self._end = plan.duration
@@ -289,6 +291,7 @@ class Simulation:
         self.totals.add(report)
         self._snapshots.counters.add(report)
         self._reported_routers = dict(self.network.routers)  # a report comes before every crash
+        self._crash_collector.collect_if_due(self.network.crashes)
         if self.output:
             self.output.add(report)
             if report.end % SECOND == 0 and report.end > self._gauges_read_at:

@@ -29,7 +29,7 @@ _PARTITIONS_KEPT = 100
 _SETTINGS = tuple(LinkSettings.model_fields)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Occurrence:
     """One fault or repair as it happened. A repeating event has many."""
 
@@ -68,6 +68,8 @@ class Faults:
         self._maybe_split_at: int | None = None
         """The search is put off, so that the thousand routers of a lost machine cost one and not a thousand."""
         self._heals = 0
+        self._descriptions: dict[tuple[str, tuple[Key, ...]], tuple[str, tuple[Key, ...]]] = {}
+        """Endless chaos repeats the same few faults, whose occurrences share these."""
         self._end = plan.duration
         for event in plan.topology.events:
             self.add(event)
@@ -172,8 +174,9 @@ class Faults:
         self._note_split(time)
         self._before_change(time)
         values = self._values(event)
-        changed = [key for key, layers in self._layers.items() if layers] if event.heal else list(values)
-        occurrence = Occurrence(time, event.describe(), until, layers=len(values), keys=changed)
+        changed = tuple([key for key, layers in self._layers.items() if layers] if event.heal else values)
+        what, changed = self._descriptions.setdefault(described := (event.describe(), changed), described)
+        occurrence = Occurrence(time, what, until, layers=len(values), keys=changed)
         if event.heal:
             self._heals += 1
         for key in changed:
@@ -187,7 +190,7 @@ class Faults:
         if until is not None:
             self._at(until, partial(self._repair, occurrence, changed))
 
-    def _repair(self, occurrence: Occurrence, keys: list[Key], time: int) -> None:
+    def _repair(self, occurrence: Occurrence, keys: Sequence[Key], time: int) -> None:
         self._note_split(time)
         self._before_change(time)
         before = {key: self.value(key, None) for key in keys if key[0] != "carrier"}
@@ -203,7 +206,7 @@ class Faults:
         if not occurrence.layers:
             occurrence.lifted_at = time
 
-    def _announce(self, keys: list[Key], time: int) -> None:
+    def _announce(self, keys: Sequence[Key], time: int) -> None:
         if any(field in ("cut", "state") for field, _, _ in keys):
             self._maybe_split_at = time
         for key in keys:

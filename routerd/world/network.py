@@ -30,10 +30,10 @@ from routerd.world.impairments import Impairments
 from routerd.world.ingress import Ingress
 from routerd.world.learning import Learning
 from routerd.world.packet_counter import PacketCounter
-from routerd.world.port_meter import PortMeter, count_classes, take_all
+from routerd.world.port_meter import PortMeter, queues_by_class, take_all
 from routerd.world.radio.air import Air, LocalRadios
 from routerd.world.radio.medium import Medium
-from routerd.world.report import Report
+from routerd.world.report import PortRows, Report
 from routerd.world.tcp.endpoint import Tcp
 from routerd.world.traffic.sources import Source, sources
 from routerd.world.wire import Transport, Wire, under_way
@@ -70,11 +70,16 @@ class Network:
         self._meters: dict[tuple[int, int], PortMeter] = {}
         self._sources: list[Source] = []
         self._started = False
+        self.crashes = 0
+        """With the vehicles that have left the road."""
         self._off_road: set[int] = set()
         self.report_period = SECOND
         """It divides a second, and may change during the run."""
-        self.reads_ports_early = False
-        """In turns, just before each periodic report. Those at the warm-up, a fault and the end stay exact."""
+        self.on_early_ports: Callable[[PortRows], object] | None = None
+        """If set, ports are read in turns just before each periodic report, and this gets their part of it.
+
+        The reports at the warm-up, at a fault and at the end stay exact.
+        """
         self.faults = Faults(plan, clock, self._before_change, self._on_change, on_occurrence)
         self.counter = PacketCounter(clock, plan.warmup, BlameLog(self.faults.severed_since), real_time)
         self.endpoints = Endpoints(plan.flow_table, clock, self.counter, observer)
@@ -120,16 +125,14 @@ class Network:
 
     def report(self, _: object = None, ports_were_read: bool = False) -> None:
         now = self.clock.now
-        ports = take_all(self._meters, now, not ports_were_read)
+        ports = [] if ports_were_read else take_all(self._meters, now)
         # Not `_replace`: each call leaves CPython a spare tuple, and a live worker would grow for minutes.
         parts = self.counter.take(ports)._asdict()
         parts["tcp"] = self._tcp.take() if self._tcp else None
         if self.air:
             parts["air"] = self.air.take_counts()
         if now % SECOND == 0 and len(self.plan.classes) > 1:
-            queues = ((id, peer, self.routers[id].ports[peer]) for id, peer, counts in ports if counts.queued)
-            by_class = [(id, peer, count_classes(port, len(self.plan.classes))) for id, peer, port in queues]
-            parts["queues_by_class"] = by_class
+            parts["queues_by_class"] = queues_by_class(self._meters, len(self.plan.classes))
         parts["extra_capacity"] = self._extra_rate() * (parts["end"] - parts["start"]) / SECOND
         self._on_report(Report(**parts))
 
@@ -233,14 +236,14 @@ class Network:
         period = self.report_period
         due = (self.clock.now // period + 1) * period
         early = due - (len(self._local) // _ROUTERS_IN_A_TURN + 1) * _BETWEEN_TURNS
-        if reads_early := self.reads_ports_early and early > self.clock.now:
-            self.clock.at(early, self.in_turns, self._read_ports)
-        self.clock.at(due, self._report_on_time, reads_early)
+        hand_on = self.on_early_ports if early > self.clock.now else None
+        if hand_on:
+            self.clock.at(early, self.in_turns, partial(self._read_ports, hand_on))
+        self.clock.at(due, self._report_on_time, bool(hand_on))
 
-    def _read_ports(self, routers: list[Router]) -> None:
-        for router in routers:
-            for peer in router.ports:
-                self._meters[router.id, peer].read_early(self.clock.now)
+    def _read_ports(self, hand_on: Callable[[PortRows], object], routers: list[Router]) -> None:
+        ports = ((router.id, peer) for router in routers for peer in router.ports)
+        hand_on(take_all({ends: self._meters[ends] for ends in ports}, self.clock.now))
 
     def _report_on_time(self, ports_were_read: bool) -> None:
         self._schedule_report()
@@ -355,6 +358,7 @@ class Network:
                 self._meters[id, peer].port = None
             router.crash()
             self.endpoints.crash(id)
+            self.crashes += 1
         return router is not None
 
     def _refresh_around(self, id: int) -> None:

@@ -9,12 +9,12 @@ cdef class PortMeter:
     cdef public Port port
     cdef bint _is_radio, _was_queueing
     cdef long long _busy_until, _since
-    cdef object _early
 
-    cpdef take(self, long long now, bint up_to_now)
     @cython.locals(queued=cython.longlong, queued_bytes=cython.longlong, size=cython.longlong, busy=cython.double)
-    cdef _read(self, long long now)
+    cpdef take(self, long long now)
 
 
 @cython.locals(meter=PortMeter, ends=tuple)
-cpdef list take_all(dict meters, long long now, bint up_to_now)
+cpdef list take_all(dict meters, long long now)
+@cython.locals(meter=PortMeter, ends=tuple)
+cpdef list queues_by_class(dict meters, classes)

@@ -11,7 +11,7 @@ _LONGEST_COUNTED = 5000
 
 
 class PortMeter:
-    __slots__ = ("_busy_until", "_early", "_is_radio", "_since", "_was_queueing", "counts", "port")
+    __slots__ = ("_busy_until", "_is_radio", "_since", "_was_queueing", "counts", "port")
 
     def __init__(self, is_radio: bool) -> None:
         self.counts = RunningCounts()
@@ -19,24 +19,10 @@ class PortMeter:
         """None while its router is down."""
         self._is_radio = is_radio
         self._busy_until = self._since = 0
-        self._early: PortCounts | None = None
         self._was_queueing = False
 
-    def read_early(self, now: int) -> None:
-        """Sets the counts so far aside for the next report."""
-        self._early = self.take(now, True)
-
-    def take(self, now: int, up_to_now: bool) -> PortCounts | None:
-        """What was set aside, and perhaps what came since. None if a wired port has nothing to tell."""
-        early, self._early = self._early, None
-        later = self._read(now) if up_to_now else None
-        if early is None:
-            return later
-        if later is not None:
-            early.add(later)
-        return early
-
-    def _read(self, now: int) -> PortCounts | None:
+    def take(self, now: int) -> PortCounts | None:
+        """None if a wired port has nothing to tell."""
         counts, port, since = self.counts, self.port, self._since
         self._since = now
         queued = port._queued if port is not None else 0
@@ -55,20 +41,29 @@ class PortMeter:
         return counts.take(now, queued, busy - max(self._busy_until - now, 0), queued_bytes)
 
 
-def take_all(
-    meters: dict[tuple[int, int], PortMeter], now: int, up_to_now: bool
-) -> list[tuple[int, int, PortCounts]]:
+def take_all(meters: dict[tuple[int, int], PortMeter], now: int) -> list[tuple[int, int, PortCounts]]:
     """Router, peer and counts, of the ports that have something to tell."""
     taken = []
     for ends, meter in meters.items():
-        counts = meter.take(now, up_to_now)
+        counts = meter.take(now)
         if counts is not None:
             taken.append((ends[0], ends[1], counts))
     return taken
 
 
-def count_classes(port: Port, classes: int) -> list[int]:
-    """The waiting packets of each class. Empty if there are too many to go through every second."""
+def queues_by_class(
+    meters: dict[tuple[int, int], PortMeter], classes: int
+) -> list[tuple[int, int, list[int]]]:
+    """Router, peer and the waiting packets of each class, of the ports that have any."""
+    found = []
+    for ends, meter in meters.items():
+        if meter.port is not None and meter.port._queued:
+            found.append((ends[0], ends[1], _count_classes(meter.port, classes)))
+    return found
+
+
+def _count_classes(port: Port, classes: int) -> list[int]:
+    """Empty if there are too many to go through every second."""
     counts = [0] * classes
     if port._queued <= _LONGEST_COUNTED:
         with suppress(Exception):  # a faulty scheduler fails only where the run depends on it

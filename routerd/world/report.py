@@ -9,6 +9,9 @@ from routerd.router.port_counts import PortCounts
 from routerd.world.blame import DropGroup
 from routerd.world.radio.counts import AirCounts
 
+PortRows = list[tuple[int, int, PortCounts]]
+"""Router, peer and counts. A wired port that has been idle is left out."""
+
 
 @dataclass(slots=True)
 class Counts:
@@ -117,8 +120,7 @@ class Report(NamedTuple):
     """Router, flow, whether the packets were sent after the warm-up, and counts."""
     pairs: list[tuple[int, int, int, bool, PairCounts]]
     """Flow, source, destination, and likewise."""
-    ports: list[tuple[int, int, PortCounts]]
-    """Router, peer and counts. A wired port that has been idle is left out."""
+    ports: PortRows
     link_drops: list[tuple[int, int, int]]
     """Router, peer, and the packets that were dropped at that port or on its link."""
     drops: list[DropGroup]
@@ -136,3 +138,13 @@ class Report(NamedTuple):
     """At a whole second, if there are several classes: router, peer, and the waiting packets of each."""
     air: Sequence[tuple[int, AirCounts]] = ()
     """From where the medium is: each radio that did anything."""
+
+    def with_early_ports(self, early: PortRows) -> "Report":
+        """Whole again, with the part that was read ahead of it. A port may be in both."""
+        if not self.ports:
+            return self._replace(ports=early)
+        merged = {(router, peer): counts for router, peer, counts in early}
+        for router, peer, later in self.ports:
+            if (counts := merged.setdefault((router, peer), later)) is not later:
+                counts.add(later)
+        return self._replace(ports=[(*ends, counts) for ends, counts in merged.items()])

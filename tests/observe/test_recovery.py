@@ -264,6 +264,7 @@ def test_putting_old_changes_away_alters_no_event_and_keeps_few_open(monkeypatch
         simulation.run_until(60)
         return len(simulation.totals.history.periods), simulation.finish().events
 
+    monkeypatch.setattr(shelf, "_IN_A_BUNDLE", 10)
     still_open, events = finished()
     monkeypatch.setattr(shelf, "_KEPT_OPEN", 10**6)
     in_all, unshelved = finished()

@@ -37,10 +37,20 @@ def test_reading_ports_early_changes_no_total():
         traffic = [{"matrix": "uniform", "among": list(range(12)), "rate": "300pps"}]
         ring = {"routers": 250, "links": [[n, (n + 1) % 250] for n in range(250)], "protocol": "static"}
         simulation = Simulation(plan(traffic=traffic, events=events, warmup="1s", duration="4s", **ring))
-        simulation.network.reads_ports_early = early
+        network, read_early, on_report = simulation.network, [], simulation.network._on_report
+
+        def make_whole(report):
+            on_report(report.with_early_ports(read_early[:]))
+            sizes.append(len(read_early))
+            read_early.clear()
+
+        if early:
+            network.on_early_ports, network._on_report = read_early.extend, make_whole
         return simulation.run()
 
+    sizes = []
     early, exact = result(True), result(False)
+    assert max(sizes) >= 22
     assert early.packets == exact.packets
     for name in ("utilisation", "mean_queue"):
         assert [getattr(it, name) for it in early.links] == pytest.approx(

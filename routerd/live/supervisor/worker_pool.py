@@ -30,7 +30,7 @@ from routerd.topology.events import Event
 from routerd.topology.plan import Plan
 from routerd.units import SECOND
 from routerd.world.learning import Taken
-from routerd.world.report import Report
+from routerd.world.report import PortRows, Report
 
 _HEAD_START = SECOND // 4  # for every worker to boot its routers before time 0
 _PATIENCE, _SLOWEST_HELLO, _SLOWEST_START = 5.0, 60.0, 300.0
@@ -58,6 +58,7 @@ class WorkerSlot:
     pid: int | None = None
     host: str | None = None
     reported_until: int = 0
+    early_ports: PortRows = field(default_factory=list)
     state: WorkerState = WorkerState.RUNNING
     in_flight: list[tuple[int, bool, int]] = field(default_factory=list)
 
@@ -290,6 +291,8 @@ class WorkerPool:
         match message:
             case messages.Progress():
                 self._on_progress(slot, message)
+            case messages.EarlyPorts():
+                slot.early_ports += message.ports
             case messages.Readings():
                 for router, readings in message.of_routers.items():
                     self._on_readings(slot.reported_until, router, readings)
@@ -319,13 +322,15 @@ class WorkerPool:
         self.host_load.add(
             progress.cpu_s, progress.longest_stall, progress.kernel_drops, progress.clock_error
         )
-        self._on_report(progress.report)
+        early, slot.early_ports = slot.early_ports, []
+        self._on_report(progress.report.with_early_ports(early) if early else progress.report)
         barrier = self._start_barrier
         if barrier.horizon != NO_HORIZON and barrier.advance(self.reported_until, self.now()):
             self._tell_all(messages.Horizon(barrier.horizon))
 
     def _replace(self, slot: WorkerSlot) -> None:
         slot.channel = slot.pid = None
+        slot.early_ports = []
         if self._halting:
             return
         if self._origin is None:

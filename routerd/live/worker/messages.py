@@ -14,7 +14,7 @@ from routerd.router.packet import Drop
 from routerd.router.protocol import Route
 from routerd.typed_msgpack import Decoder
 from routerd.world.learning import Taken
-from routerd.world.report import Report
+from routerd.world.report import PortRows, Report
 
 WrittenEvent = dict[str, Any]
 """An event as a topology file would have it."""
@@ -137,6 +137,13 @@ class Progress:
 
 
 @dataclass(frozen=True)
+class EarlyPorts:
+    """A part of the next report. Packing thousands of ports at once would make packets late."""
+
+    ports: PortRows
+
+
+@dataclass(frozen=True)
 class Readings:
     of_routers: dict[int, list[Reading]]
 
@@ -210,7 +217,18 @@ class Failed:
 Query = RoutesQuery | ProbeQuery | AttachHosts
 Answer = RoutesAnswer | ProbeAnswer | HostsAttached
 ToWorker = Query | TimeReply | Start | Horizon | Addresses | AddEvent | Stop | Halt | Collect | End
-Notice = Progress | Readings | Records | Halted | Collected | LearnedStates | Ended | Crashing | Failed
+Notice = (
+    Progress
+    | EarlyPorts
+    | Readings
+    | Records
+    | Halted
+    | Collected
+    | LearnedStates
+    | Ended
+    | Crashing
+    | Failed
+)
 FromWorker = TimeQuery | Hello | Answer | Notice
 
 TO_WORKER: Decoder[ToWorker] = Decoder(ToWorker)

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, assert_never
 
-from routerd.collector import spare_what_exists
+from routerd.collector import CrashCollector, spare_what_exists
 from routerd.event_queue import EventQueue
 from routerd.live.hosts.tun_devices import TunDevices
 from routerd.live.medium.client import MediumClient
@@ -34,7 +34,7 @@ from routerd.topology.events import Event
 from routerd.topology.plan import Plan
 from routerd.units import SECOND
 from routerd.world.network import Network
-from routerd.world.report import Report
+from routerd.world.report import PortRows, Report
 
 _REPORT_PERIOD = SECOND // 4
 # A report reads every port. With more than these, four a second would make over 1% of the packets late.
@@ -87,6 +87,7 @@ class Worker:
         self._queries = RouterQueries(self._network, self._real.now, channel.send)
         self._tun_devices = TunDevices(self._network, routers, self._real.now, self._real.wake)
         self._tasks: set[asyncio.Task[None]] = set()
+        self._crash_collector = CrashCollector(len(routers))
         self._missing_reported = 0
         self._cpu_reported = 0.0
         self._queries_before_hello = _FIRST_TIME_QUERIES if own_clock else 0
@@ -167,7 +168,7 @@ class Worker:
         # The start barrier moves with the reports, so they stay frequent until it is lifted.
         is_seldom = time == NO_HORIZON and self._ports > _MANY_PORTS
         self._network.report_period = SECOND if is_seldom else _REPORT_PERIOD
-        self._network.reads_ports_early = is_seldom
+        self._network.on_early_ports = self._send_early_ports if is_seldom else None
 
     def _on_event(self, event: messages.WrittenEvent) -> None:
         self._network.faults.add(Event.model_validate(event))
@@ -212,7 +213,11 @@ class Worker:
         )
         if report.end % SECOND == 0:
             self._network.in_turns(self._send_readings)
+            self._crash_collector.collect_if_due(self._network.crashes)
         self._cpu_reported, self._missing_reported = cpu, so_far
+
+    def _send_early_ports(self, ports: PortRows) -> None:
+        self._channel.send(messages.EarlyPorts(ports))
 
     def _send_readings(self, routers: list[Router]) -> None:
         self._channel.send(messages.Readings({router.id: router.readings() for router in routers}))

@@ -5,11 +5,14 @@ from collections.abc import Callable
 from dataclasses import make_dataclass
 from typing import Any, TypeVar
 
+import msgpack
+
 from routerd.typed_msgpack import Decoder, encode
 
 V = TypeVar("V")
 
 _KEPT_OPEN = 8
+_IN_A_BUNDLE = 32  # neighbours in time are much alike, so they compress far better together
 
 
 class Shelf(dict[int, V]):
@@ -20,22 +23,30 @@ class Shelf(dict[int, V]):
         self._fill = fill
         self._box = make_dataclass("Box", [("record", shape)])
         self._decoder: Decoder[Any] = Decoder(self._box)
-        self._packed: dict[int, bytes] = {}
+        self._encoded: dict[int, bytes] = {}
+        """Those that wait for their bundle to be full."""
+        self._bundle_of: dict[int, bytes] = {}
 
     def __missing__(self, time: int) -> V:
         record = self[time] = self.read(time)
-        self._packed.pop(time, None)
+        self._encoded.pop(time, None)
+        self._bundle_of.pop(time, None)
         return record
 
     def read(self, time: int) -> V:
         """Leaves it where it is, so a change to it may be lost."""
         if time in self:
             return self[time]
-        packed = self._packed.get(time)
-        return self._fill(self._decoder.decode(zlib.decompress(packed)).record if packed else {})
+        encoded = self._encoded.get(time)
+        if encoded is None and (bundle := self._bundle_of.get(time)):
+            encoded = msgpack.unpackb(zlib.decompress(bundle), strict_map_key=False)[time]
+        return self._fill(self._decoder.decode(encoded).record if encoded else {})
 
     def put_away(self, is_done: Callable[[V], bool] = lambda record: True) -> None:
         """Nothing else may still hold a part of a record that `is_done`."""
         for time in sorted(self)[:-_KEPT_OPEN]:
             if is_done(self[time]):
-                self._packed[time] = zlib.compress(encode(self._box(self.pop(time))))
+                self._encoded[time] = encode(self._box(self.pop(time)))
+        if len(self._encoded) >= _IN_A_BUNDLE:
+            self._bundle_of |= dict.fromkeys(self._encoded, zlib.compress(msgpack.packb(self._encoded)))
+            self._encoded = {}

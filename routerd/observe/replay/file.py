@@ -2,8 +2,11 @@
 
 import gzip
 import zlib
-from collections.abc import Iterator
+from array import array
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 from typing import get_args
 
@@ -31,7 +34,7 @@ class _Track:
     """Records of one kind. When it is full it drops every other one, and from then on takes half as many."""
 
     def __init__(self) -> None:
-        self.records: list[bytes] = []
+        self._sizes = array("q")
         self._size = self._offered = 0
         self._every = 1
 
@@ -39,16 +42,17 @@ class _Track:
         self._offered += 1
         return self._offered % self._every == 0
 
-    def add(self, record: bytes) -> bool:
-        """Whether it had to be thinned."""
-        self.records.append(record)
-        self._size += len(record)
-        every = self._every
-        while len(self.records) > _MOST_RECORDS or self._size > _MOST_BYTES:
-            del self.records[::2]
-            self._size = sum(map(len, self.records))
-            self._every *= 2
-        return self._every != every
+    def add(self, size: int) -> None:
+        self._sizes.append(size)
+        self._size += size
+
+    def is_full(self) -> bool:
+        return len(self._sizes) > _MOST_RECORDS or self._size > _MOST_BYTES
+
+    def thin(self) -> None:
+        del self._sizes[::2]
+        self._size = sum(self._sizes)
+        self._every *= 2
 
 
 class RecordingFile:
@@ -57,51 +61,59 @@ class RecordingFile:
     def __init__(self, folder: Path) -> None:
         self._path: Path | None = folder / NAME
         self._tracks: dict[type, _Track] = {Sample: _Track(), Routes: _Track()}
-        self._lasting: list[bytes] = []
         self._unwritten: list[bytes] = []
-        self._is_thinned = False
 
     def takes_next(self, kind: type[Sample | Routes]) -> bool:
         """To be asked once before each such record is made."""
         return self._tracks[kind].takes_next()
 
     def add(self, record: Record) -> None:
-        packed = msgpack.packb((type(record).__name__, record), use_single_float=True)
+        self._unwritten.append(packed := _packed(type(record).__name__, record))
         if track := self._tracks.get(type(record)):
-            self._is_thinned |= track.add(packed)
-        else:
-            self._lasting.append(packed)
-        self._unwritten.append(packed)
+            track.add(len(packed))
+            while track.is_full():
+                track.thin()
+                self.flush()
+                self._change(partial(_drop_every_other, type(record).__name__))
         if len(self._unwritten) >= _RECORDS_AT_A_TIME:
             self.flush()
 
     def flush(self) -> None:
+        if self._unwritten:
+            self._change(partial(_append, self._unwritten))
+            self._unwritten.clear()
+
+    def _change(self, write: Callable[[Path], None]) -> None:
         path, self._path = self._path, None
         if path:
-            with suppress(OSError):
-                self._write(path)
+            with suppress(OSError, EOFError, zlib.error):
+                write(path)
                 self._path = path
-        self._unwritten.clear()
-
-    def _write(self, path: Path) -> None:
-        if self._is_thinned:
-            self._is_thinned = False
-            # In step with each other, so that a copy which is cut short has the start of both.
-            kept = [
-                (index / len(track.records), record)
-                for track in self._tracks.values()
-                for index, record in enumerate(track.records)
-            ]
-            write_whole(path, _compressed([*self._lasting, *(record for _, record in sorted(kept))]))
-        elif self._unwritten:
-            with path.open("ab") as file:
-                file.write(_compressed(self._unwritten))
 
 
-def _compressed(records: list[bytes]) -> bytes:
-    parts = range(0, len(records), _RECORDS_AT_A_TIME)
-    joined = (b"".join(records[start : start + _RECORDS_AT_A_TIME]) for start in parts)
-    return b"".join(gzip.compress(each, compresslevel=1, mtime=0) for each in joined)
+def _append(records: list[bytes], path: Path) -> None:
+    with path.open("ab") as file:
+        file.write(_compressed(records))
+
+
+def _drop_every_other(kind: str, path: Path) -> None:
+    """They are read back, as keeping them all would take megabytes."""
+    keeps = cycle((False, True))
+    with gzip.open(path) as file:
+        records = msgpack.Unpacker(file, strict_map_key=False, read_size=2**14)
+        thinned = _compressed(_packed(*each) for each in records if each[0] != kind or next(keeps))
+    write_whole(path, thinned)
+
+
+def _packed(kind: str, fields: object) -> bytes:
+    packed: bytes = msgpack.packb((kind, fields), use_single_float=True)
+    return packed
+
+
+def _compressed(records: Iterable[bytes]) -> bytes:
+    remaining = iter(records)
+    parts = iter(lambda: b"".join(islice(remaining, _RECORDS_AT_A_TIME)), b"")
+    return b"".join(gzip.compress(each, compresslevel=1, mtime=0) for each in parts)
 
 
 def read_records(path: Path) -> Iterator[Record]:
