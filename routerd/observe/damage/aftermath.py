@@ -9,6 +9,7 @@ from itertools import filterfalse
 from routerd.observe.damage.baseline import Baseline, Level
 from routerd.observe.damage.harm import Course, Harm, bursts_of, course_of
 from routerd.observe.damage.history import Burst, Drops, History
+from routerd.observe.damage.other_pairs import others_show_recovery
 from routerd.observe.damage.reach import Reach
 from routerd.observe.damage.stall import stall
 from routerd.router.packet import Drop
@@ -113,9 +114,16 @@ class Aftermath:
     def course(self, blamed: Mapping[int, Drops], end: int) -> Course:
         """The last drops for lack of a route are the tail of those at a fault, so they are judged together."""
         new = [drops for each in self._new.values() for drops in each]
-        return course_of(
-            list(blamed.values()), new, self.start, end, self._backlog, self._change.time_to_tell
-        )
+
+        def by_others(flow: int) -> bool:
+            flows, groups = self._change.reach.plan.flows, [blamed.get(flow), *self._new.get(flow, ())]
+            if flow >= len(flows) or flow not in self._progress:
+                return False
+            harmed = [item for drops in groups if drops for item in drops.pairs.items()]
+            return others_show_recovery(flows[flow], harmed, self._progress[flow], self.start, end)
+
+        long = self._change.time_to_tell
+        return course_of(list(blamed.values()), new, self.start, end, self._backlog, long, by_others)
 
     def _keep_usual(self, why: Cause, flows: Mapping[int, Drops]) -> None:
         for flow, drops in flows.items():

@@ -43,10 +43,12 @@ def course_of(
     end: int,
     backlog: Callable[[float], float],
     long: int,
+    others_show_recovery: Callable[[int], bool],
 ) -> Course:
     """Drops always have a last one. They are over if the quiet until `end` is too long to be chance.
 
     `long` is how long they must have gone on for it not to be a matter of too little time.
+    `others_show_recovery` is asked of a flow none of whose harmed pairs has delivered since.
     """
     bursts = bursts_of([*blamed, *others], end)
     if not bursts:
@@ -72,7 +74,8 @@ def course_of(
     )
     # A pair that has merely stopped sending shows nothing.
     working = {flow for flow, each in harmed if _works(each, end)}
-    untried = broken or any(flow not in working for flow, each in harmed if each.last_drop < end)
+    not_seen_working = {flow for flow, each in harmed if each.last_drop < end} - working
+    untried = broken or not all(map(others_show_recovery, not_seen_working))
     return Course.UNCLEAR if quiet < _PAUSES_OF_QUIET * pause or by_chance or untried else Course.OVER
 
 
