@@ -52,7 +52,7 @@ class LiveTable(Watcher):
             f"{sum(number or 0 for key, number in row.items() if key.startswith('dropped')):,}",
             *("-" if delay is None else f"{delay:.1f} ms" for delay in delays),
             f"{8 * (row['control_bytes'] or 0) / (plan.capacity or 1):.1%}",
-            f"{sum(faults.router_state(id) == 'up' for id in plan.graph)}/{len(plan.names)}",
+            f"{sum(faults.shown_state(id) == 'up' for id in plan.graph)}/{len(plan.names)}",
         ) + ("  warm-up" if self._second * SECOND < plan.warmup else "")
 
 

@@ -97,7 +97,7 @@ class SnapshotBuilder:
         for (id, reason), number in self._totals.refused.items():
             refused[id][reason] = number
         for id, counts in enumerate(self.counters.routers):
-            state = self._faults.router_state(id)
+            state = self._faults.shown_state(id)
             gauges = [] if state == "down" else counts.gauges  # what they told of is gone
             yield RouterState(
                 state=state,

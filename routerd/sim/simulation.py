@@ -45,9 +45,9 @@ from routerd.world.trial_boot import check_start_from
 from routerd.world.wire import Transport
 
 USUAL_DRAIN = 5 * SECOND
+LONGEST_DISCOVERY = 30 * SECOND  # of a route, with all its retries; packets wait meanwhile
 _STEP = SECOND // 20
 _TIMES_OF_AN_EVENT = ("at", "for", "every", "mtbf", "mttr")
-_STILL_FOR = 30 * SECOND  # longer than a route discovery with all its retries
 _LONGEST_DRAIN = 24 * 3600 * SECOND
 
 
@@ -384,7 +384,7 @@ class Simulation:
                 moved_at = clock.now
             elif not totals.outstanding:
                 break
-            elif clock.now >= max(moved_at, totals.data_moved_at) + _STILL_FOR:
+            elif clock.now >= max(moved_at, totals.data_moved_at) + LONGEST_DISCOVERY:
                 if not self.network.has_moving_packets():
                     break
                 moved_at = clock.now

@@ -19,7 +19,7 @@ from routerd.topology.events import Event
 from routerd.topology.link_plan import LinkPlan
 from routerd.topology.link_settings import LinkSettings
 from routerd.topology.plan import Plan
-from routerd.units import nanoseconds
+from routerd.units import SECOND, nanoseconds
 from routerd.world.blame import NO_FAULT
 
 Key = tuple[str, int, int]
@@ -90,6 +90,12 @@ class Faults:
 
     def router_state(self, router: int) -> str:
         return str(self.value(("state", router, router), "up"))
+
+    def shown_state(self, router: int) -> str:
+        """A vehicle off the road is down too, though by no fault."""
+        radio = self._plan.radio
+        is_absent = radio and radio.movement.is_absent(router, self._clock.now / SECOND)
+        return "down" if is_absent else self.router_state(router)
 
     def is_cut(self, source: int, target: int) -> bool:
         return bool(self.value(("cut", source, target), False))

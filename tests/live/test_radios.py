@@ -28,6 +28,13 @@ def test_commands_and_a_crash_on_radios(shell, protocol):
     assert shell.down()["host"]["rejected_datagrams"] == 0
 
 
+def test_the_drain_waits_for_a_route_discovery_to_end(shell):
+    aodv = {"name": "aodv", "expanding_ring": False, "retries": 0, "hop_time": "100ms"}  # 7 s
+    network = radios(aodv, [(0, 0), (900, 0)], traffic=[flow(0, 1)], duration="1s", warmup="0s")
+    packets = shell.json("up", shell.write(**network), status=VALID_OR_BUSY)["packets"]
+    assert (packets["sent"], packets["dropped"]["no_route"], packets["in_flight"]) == (5, 5, 0)
+
+
 def test_senders_in_different_processes_share_the_channel(shell):
     traffic = [flow(0, 2, 250), flow(1, 2, 250)]
     file = shell.write(

@@ -130,6 +130,14 @@ def test_a_vehicle_off_the_road_sends_nothing_and_is_sent_nothing():
     assert result.control.kinds["hello"] == pytest.approx((2 * 160 + 30) / 0.95, rel=0.03)
 
 
+def test_a_vehicle_off_the_road_is_shown_as_down():
+    simulation, states = Simulation(passing("aodv").plan()), []
+    for second in (99, 101, 131):
+        simulation.run_until(second)
+        states.append([router.state for router in simulation.snapshot().routers.values()])
+    assert states == [["up", "up", "down"], ["up", "up", "up"], ["up", "up", "down"]]
+
+
 def test_faults_hold_for_a_vehicle_whether_or_not_it_is_on_the_road():
     events = [{"at": "50s", "router": 2, "for": "10s"}, {"at": "90s", "router": 2, "for": "20s"}]
     simulation, running = Simulation(passing("olsr", events=events).plan()), []

@@ -27,7 +27,7 @@ class Commands:
     async def routes(self, router: str, to: str | None = None) -> Document:
         id, names = self._plan.id_of(router), self._plan.names
         destinations = [each for each in ([self._plan.id_of(to)] if to else range(len(names))) if each != id]
-        if self._supervisor.faults.router_state(id) == "down":
+        if self._supervisor.faults.shown_state(id) == "down":
             raise RunError(f"router {router} is down, so it has no routes.")
         table = await self._pool.ask_routes(id, destinations, _ROUTES_PATIENCE)
         if table is None:

@@ -19,7 +19,7 @@ from routerd.observe.snapshot import RouterProcess, Snapshot
 from routerd.observe.snapshot_builder import SnapshotBuilder
 from routerd.observe.summary import Summary
 from routerd.router.protocol import Route
-from routerd.sim.simulation import USUAL_DRAIN
+from routerd.sim.simulation import LONGEST_DISCOVERY, USUAL_DRAIN
 from routerd.topology.events import Event
 from routerd.topology.plan import Plan
 from routerd.topology.references import checked_event
@@ -31,7 +31,7 @@ from routerd.world.report import Report
 _NOTICE = SECOND // 20  # so that every worker hears of a change before its time
 _START_PATIENCE = 600.0
 _ROUTES_PATIENCE = 5.0
-_LONGEST_DRAIN = 15 * SECOND  # somebody is waiting
+_LONGEST_MOVING = 10 * SECOND  # somebody is waiting
 
 
 class Supervisor:
@@ -103,11 +103,11 @@ class Supervisor:
 
     async def routes(self, router: int, to: int) -> list[Route] | None:
         """None while the router is down."""
-        if self.faults.router_state(router) == "down":
+        if self.faults.shown_state(router) == "down":
             return None
         if (table := await self.pool.ask_routes(router, [to], _ROUTES_PATIENCE)) is not None:
             return table.get(to)
-        if self.faults.router_state(router) != "down":  # else it failed while it was asked
+        if self.faults.shown_state(router) != "down":  # else it failed while it was asked
             raise RunError(f"router {self.plan.names[router]} did not answer.")
         return None
 
@@ -156,7 +156,8 @@ class Supervisor:
         if self._stops_asked < 2 and self.totals.awaits_transfers(pool.now(), live=True):
             return False
         drained = pool.reported_until >= end and not self.totals.outstanding
-        give_up = min(max(end, self.totals.data_moved_at) + USUAL_DRAIN, end + _LONGEST_DRAIN)
+        still_for = LONGEST_DISCOVERY if self.plan.radio else USUAL_DRAIN
+        give_up = min(max(end, self.totals.data_moved_at), end + _LONGEST_MOVING) + still_for
         return drained or self._stops_asked > 1 or pool.now() >= give_up
 
     def _result(self, summary: Summary, problems: Sequence[str] = ()) -> Result:
