@@ -18,6 +18,7 @@ _SAMPLED = 10
 # Bytes.
 _PROCESS, _SCIPY, _FORKED_WORKER = 45e6, 60e6, 7e6
 _ROUTER, _DIRECTION, _PAIR = 12e3, 11e3, 900
+_TIMED_PAIR = 1000
 _FLOODED_CELL = 11
 _SINK_TREE = 2  # for each node, as are the hop counts from a source
 _COPY_OF_A_PLAN = 2e3  # for each direction
@@ -31,6 +32,7 @@ _REFRESHING_A_CELL = 20  # each LSA comes in a message of its own
 _SEARCHING_A_NODE = 0.25
 _HOP_WHEN_LARGE = 4  # it misses the processor's caches
 _DATAGRAM = 25
+_TIMED_PAIR_AT_START, _SPELL = 10, 1
 _INTERPRETED = 2  # times as long
 _HOPS_GROW_UP_TO = 1000  # routers. By then the TTL ends the wandering.
 
@@ -45,6 +47,10 @@ class Workload:
     hops: float
     """Of a packet, on a shortest path."""
     pairs: float
+    timed_pairs: float
+    """Those that keep their own time, whether or not they send. Poisson traffic has none."""
+    spells: float
+    """Of on/off traffic, in a second."""
     destinations: float
     changes_a_second: float
     """Faults and repairs."""
@@ -66,6 +72,8 @@ class Workload:
             rate=sum(_packets(flow, seconds) for flow in plan.flows) / seconds,
             hops=_usual_hops(plan),
             pairs=sum(pairs(flow.weights) for flow in plan.flows),
+            timed_pairs=sum(pairs(flow.weights) for flow in plan.flows if flow.traffic.pattern != "poisson"),
+            spells=sum(_spells(flow, seconds) for flow in plan.flows),
             destinations=len({to for flow in plan.flows for to in received(flow.weights)}),
             changes_a_second=sum(_changes(plan, event, seconds) for event in events) / seconds,
             hello=hello if isinstance(hello, float) and hello > 0 else None,
@@ -83,6 +91,8 @@ class Workload:
             directions=round(self.directions * share),
             rate=self.rate * share,
             pairs=self.pairs * share**2,
+            timed_pairs=self.timed_pairs * share**2,
+            spells=self.spells * share**2,
             destinations=self.destinations * share,
         )
 
@@ -93,7 +103,7 @@ class Workload:
     def memory(self, workers: int = 0) -> float:
         """The peak in bytes: of `sim`, or of a live network with this many worker processes."""
         costs, is_large = self.costs, self.routers > MOST_FOR_TREES
-        own = _ROUTER * self.routers + _DIRECTION * self.directions
+        own = _ROUTER * self.routers + _DIRECTION * self.directions + _TIMED_PAIR * self.timed_pairs
         own += self._cells * (costs.cell_bytes + _FLOODED_CELL * (self.is_cold or self._refreshes > 0))
         own += _drawn(self.pairs, self.packets) * (_PAIR + costs.pair_bytes * self.hops)
         tables = _SINK_TREE * self.routers * _drawn(self.destinations, self.packets)
@@ -106,6 +116,7 @@ class Workload:
         costs = self.costs
         start = _START + (_DIRECTION_AT_START + _MEETING_A_NEIGHBOUR * bool(self.hello)) * self.directions
         start += self._cells * (costs.cell_at_start + _FLOODING_A_CELL * self.is_cold)
+        start += _TIMED_PAIR_AT_START * self.timed_pairs
         refreshing = _REFRESHING_A_CELL * self._cells * self._refreshes
         changes = self.changes_a_second * self.seconds
         searches = min(
@@ -141,7 +152,7 @@ class Workload:
         ports = _REPORTED_PORT * min(self.directions, self._hellos + self.rate * self.hops)
         changes = _DIRECTION_AT_A_CHANGE * self.directions * self.changes_a_second
         steady = _HELLO * self._hellos + ports + costs.cell_a_second * self._cells
-        return hop * self.rate * self.hops + steady + changes
+        return hop * self.rate * self.hops + steady + changes + _SPELL * self.spells
 
 
 def _slowed(microseconds: float) -> float:
@@ -155,6 +166,12 @@ def _drawn(choices: float, draws: float) -> float:
 
 def _packets(flow: FlowPlan, duration: float) -> float:
     return sum(each.rate * max(each.stop - each.start, 0) for each in flow.offers(duration))
+
+
+def _spells(flow: FlowPlan, duration: float) -> float:
+    """Only those before a packet are drawn, unless the run ends first."""
+    on, off = flow.traffic.on_for, flow.traffic.off_for
+    return min(pairs(flow.weights), _packets(flow, duration)) / (on.mean + off.mean) if on and off else 0.0
 
 
 def _changes(plan: Plan, event: Event, duration: float) -> float:

@@ -1,8 +1,10 @@
 """What `check` says of a valid topology."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from routerd.algorithms.paths import hop_counts
 from routerd.topology.plan import Plan
 from routerd.topology.start_from import StartStates
 
@@ -31,6 +33,7 @@ def notes(plan: Plan) -> Iterator[str]:
         yield f"It loads and runs the code in {path}."
     if not plan.radio:
         yield from _gaps(plan)
+        yield from _beyond_ttl(plan)
         yield from _jitter_beyond_delay(plan)
     elif len({part for id, part in plan.component_of.items() if id not in plan.radio.at(0).absent}) > 1:
         yield "At the start, some radios have no path to each other."
@@ -63,6 +66,18 @@ def _jitter_beyond_delay(plan: Plan) -> Iterator[str]:
             f"From {plan.names[links[0].a]} to {plan.names[links[0].b]}, the jitter is greater than the delay. "
             "No delay is below 0, so the mean is above the one stated."
         )
+
+
+def _beyond_ttl(plan: Plan) -> Iterator[str]:
+    """By two sweeps of the largest part, which may miss a pair that is only just too far apart."""
+    ttl, ((start, size),) = plan.topology.ttl, Counter(plan.component_of.values()).most_common(1)
+    if size > ttl:
+        neighbours = [list(peers) for peers in plan.graph.values()]
+        hops = hop_counts(neighbours, start)
+        hops = hop_counts(neighbours, edge := hops.index(max(hops)))
+        if (most := max(hops)) > ttl:
+            ends = f"{plan.names[edge]} and {plan.names[hops.index(most)]}"
+            yield f"{ends} are {most:,} links apart, and a packet is dropped after {ttl}, its ttl."
 
 
 def _gaps(plan: Plan) -> Iterator[str]:

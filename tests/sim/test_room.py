@@ -12,6 +12,7 @@ from routerd.sim.room import estimate, live_warnings, sim_warnings
 from routerd.sim.simulation import Simulation
 from routerd.sim.workload import Workload
 from routerd.topology.choices import PROTOCOL
+from routerd.topology.describe import notes
 from tests.protocols.test_every_protocol import WIRED
 from tests.support.shell import Shell
 from tests.support.virtual import bundled_plan, links_of, plan
@@ -51,6 +52,19 @@ def test_a_run_that_cannot_fit_is_refused_and_each_way_out_fits(monkeypatch):
     assert estimate(ring(routers, "tide"))["refusal"] is None
     assert estimate(ring(round(routers * 1.1), "tide"))["refusal"]
     assert estimate(ring(1500, {"name": "spf", "start": "converged"}))["refusal"] is None
+
+
+def test_pairs_that_keep_their_own_time_count_whether_or_not_they_send(monkeypatch):
+    monkeypatch.setenv("ROUTERD_MEMORY_GIB", "0.5")
+    network = {"protocol": "static", "routers": 1000, "links": links_of(nx.star_graph(999))}
+    for pattern, fits in (("poisson", True), ("constant", False)):
+        traffic = [{"matrix": "uniform", "rate": "10pps", "pattern": pattern}]
+        assert (estimate(plan(**network, traffic=traffic))["refusal"] is None) == fits
+
+
+@pytest.mark.parametrize(("routers", "is_noted"), [(511, False), (512, True)])
+def test_routers_beyond_the_ttl_are_noted(routers, is_noted):
+    assert ("256 links apart" in "".join(notes(ring(routers, "static")))) == is_noted
 
 
 def test_too_many_pairs_would_fit_in_a_shorter_run(monkeypatch):

@@ -1,11 +1,13 @@
 import statistics
-from itertools import pairwise
+from itertools import pairwise, takewhile
+from random import Random
 
 import networkx as nx
 import pytest
 
 from routerd import Observer
 from routerd.sim.simulation import Simulation
+from routerd.world.traffic import patterns
 from tests.support.virtual import bundled_plan, plan, run, run_case
 
 
@@ -118,3 +120,21 @@ def test_a_tiny_rate_does_not_hold_the_run_up(rate):
         departures(matrix="uniform", rate=rate, pattern="onoff", on_for="10ms", off_for="10ms", seconds=30)
         == []
     )
+
+
+def test_pairs_that_seldom_send_keep_their_rate_and_draw_few_spells():
+    class Counting(Random):
+        draws = 0
+
+        def random(self):
+            self.draws += 1
+            return super().random()
+
+    spell = {"exponential": "100ms"}
+    entry = {"from": 0, "to": 1, "rate": "1pps", "pattern": "onoff", "on_for": spell, "off_for": spell}
+    traffic, random = plan(routers=2, links=[[0, 1]], traffic=[entry]).flows[0].traffic, Counting(1)
+    pairs = dict.fromkeys(range(20_000), 1.0)
+    found = list(takewhile(lambda each: each[0] < 5, patterns.departures(traffic, pairs, 0.005, random)))
+    assert found == sorted(found, key=lambda each: each[0])
+    assert sum(to != patterns.NOBODY for _, to in found) == pytest.approx(500, abs=4 * 500**0.5)
+    assert random.draws < 12 * len(pairs)  # a pair's first packet is 500 spells away, on average

@@ -16,7 +16,7 @@ Departures = Iterator[tuple[float, int]]
 
 NOBODY = -1
 """The destination of a departure that only lets the clock catch up."""
-_SPELLS_AT_A_TIME = 1000
+_SPELLS_AT_A_TIME, _FAR_OFF = 1000, 30
 _NEGLIGIBLE = 1e-15  # packets a second; lower rates would overflow the clock
 
 
@@ -69,13 +69,17 @@ def _on_off(
         length = on.remainder(random) if is_on else on.draw(random)
     else:
         spell_start, length, offset = -spell_phase * cycle, on.mean, phase * gap
-    for spell in count(1):
+    silent_spells = 0
+    while True:
         while offset < length - 1e-10:
             if spell_start + offset >= 0:
                 yield spell_start + offset, to
             offset += gap
+            silent_spells = 0
+        # The next packet comes no sooner than this, which in a large matrix is mostly beyond the run's end.
+        if silent_spells % _SPELLS_AT_A_TIME == 0 and offset > _FAR_OFF * on.mean:
+            yield max(spell_start + offset, 0), NOBODY
+        silent_spells += 1
         offset = max(offset - length, 0)
         spell_start += length + off.draw(random)
         length = on.draw(random)
-        if spell % _SPELLS_AT_A_TIME == 0:  # a tiny rate's next packet may lie far beyond the run's end
-            yield max(spell_start, 0), NOBODY
