@@ -3,6 +3,7 @@
 import gc
 import tempfile
 import types
+from contextlib import suppress
 from itertools import permutations
 from pathlib import Path
 
@@ -19,6 +20,13 @@ from routerd.topology.choices import PROTOCOL
 from tests.support.radio import flow, moves, radios
 from tests.support.strategies import CALM_AT, HEAL_AT
 from tests.support.virtual import balances, links_of, plan
+
+_QUEUES_EMPTY = 0.5  # even routes that never change must wait for that
+_FIRST_LOOK = 10
+
+
+class NotRecovered(AssertionError):
+    pass
 
 
 def treat_as_large(monkeypatch):
@@ -40,9 +48,17 @@ def objects_held(protocol):
     return len(seen)
 
 
-def check_recovery(protocol, graph, events, run_seed, options=None, scheduler="fifo"):
-    # Even routes that never change must wait for the queues that a fault has filled.
-    settled = HEAL_AT + max(PROTOCOL.find(protocol).settles_within, 0.5)
+def check_recovery(protocol, *case, **settings):
+    """Most cases are over long before a learner's limit, so a shorter run is tried first."""
+    limit = max(PROTOCOL.find(protocol).settles_within, _QUEUES_EMPTY)
+    if limit > _FIRST_LOOK:
+        with suppress(NotRecovered):
+            return check_recovery_after(_FIRST_LOOK, protocol, *case, **settings)
+    return check_recovery_after(limit, protocol, *case, **settings)
+
+
+def check_recovery_after(seconds, protocol, graph, events, run_seed, options=None, scheduler="fifo"):
+    settled = HEAL_AT + seconds
     pairs = list(permutations(graph, 2))
     check = {"rate": "5pps", "pattern": "constant", "start": f"{settled}s"}
     simulation = Simulation(
@@ -65,7 +81,8 @@ def check_recovery(protocol, graph, events, run_seed, options=None, scheduler="f
     check_figures_agree(result)
     assert result.packets.in_flight == 0
     for a, b in pairs:
-        assert result.flows[f"{a}->{b}"].packets.delivered == 5, f"{a}->{b} did not recover"
+        if result.flows[f"{a}->{b}"].packets.delivered != 5:
+            raise NotRecovered(f"{a}->{b} did not recover")
     assert simulation.clock.pending < 300 * len(graph)
     assert all(objects_held(router.protocol) < 20_000 for router in simulation.network.routers.values())
     check_nothing_is_stale(protocol, simulation)
