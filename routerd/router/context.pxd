@@ -8,7 +8,7 @@ from routerd.router.timers cimport Timers
 
 
 cdef class Context:
-    cdef public object id, network_size, mtu, delay_targets, classes, ports, restarted, random
+    cdef public object id, network_size, mtu, most_links, delay_targets, classes, ports, restarted, random
     cdef public object _router, _observer, _pacer
     cdef public Timers _timers
     cdef public EventQueue _clock

@@ -28,6 +28,8 @@ class Context:
         """How many router numbers exist. It says nothing of which are up or in reach."""
         self.mtu = router.setup.mtu
         """The size of the largest data packet to expect, without a protocol's header."""
+        self.most_links = router.setup.most_links
+        """The most that any router has, which bounds a message that lists them."""
         self.delay_targets = router.setup.delay_targets
         """By `packet.traffic_class`: the target for the mean end-to-end delay, or None."""
         self.classes = router.setup.classes

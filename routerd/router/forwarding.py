@@ -52,6 +52,7 @@ class Setup:
     network_size: int
     ttl: int
     mtu: int
+    most_links: int
     classes: tuple[TrafficClass, ...]
     delay_targets: tuple[float | None, ...]
     forward_limit: tuple[float, int] | None

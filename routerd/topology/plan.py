@@ -102,6 +102,11 @@ class Plan:
         """The largest data packet that ports are set up for, in bytes."""
         return max([_USUAL_MTU, *(flow.largest_packet for flow in self.flows)])
 
+    @cached_property
+    def most_links(self) -> int:
+        """At one router."""
+        return max(map(len, self.graph.values()))
+
     def greatest_flow(self, weights: Weights) -> float:
         """The most bits a second that any routing could carry in these proportions. May raise TooLarge."""
         from routerd.algorithms.capacity import greatest_flow  # scipy is slow to import

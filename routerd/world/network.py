@@ -268,6 +268,7 @@ class Network:
             network_size=len(plan.names),
             ttl=plan.topology.ttl,
             mtu=plan.mtu,
+            most_links=plan.most_links,
             classes=tuple(plan.traffic_classes.values()),
             delay_targets=tuple(plan.classes.values()),
             forward_limit=spec.forward_limit,

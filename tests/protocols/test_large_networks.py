@@ -227,3 +227,11 @@ def test_an_early_cut_after_a_converged_start_gets_a_verdict():
     cut = {"warmup": "0s", "events": [{"at": "2s", "link": [0, 1]}]}
     assert convergence_time(plan(**topology)) > 2
     assert run(protocol=CONVERGED, **topology | cut).events[0].outcome == "recovered"
+
+
+def test_the_lsa_of_a_hub_on_slow_links_costs_no_neighbour():
+    """It takes most of a second, in which the leaves hear nothing else."""
+    star = {"routers": 701, "links": links_of(nx.star_graph(700)), "defaults": {"link": {"rate": "64kbps"}}}
+    cut = {"at": "500ms", "link": [0, 1], "carrier": True}
+    result = run(protocol=CONVERGED, events=[cut], warmup="0s", duration="3s", **star)
+    assert result.control.kinds["lsa"] == result.control.kinds["lsa_ack"] == 699

@@ -23,6 +23,7 @@ _SESSIONS = 2**32
 _NUMBERS = 128
 _HELLO_BYTES, _RATE_BYTES = 46, 4
 _FRAMES_IN_DEAD = 2
+_ADVERTISED_LINK_BYTES = 20  # a hub's LSA is one frame
 
 
 class HelloOptions(TimerSettings):
@@ -73,7 +74,8 @@ class Neighbours:
         self._router = router
         self._options = options
         self._unset = unset_timers(options)
-        frames_outlast_dead = _FRAMES_IN_DEAD * 8 * router.mtu / (options.dead - options.hello)
+        self._largest_frame = max(router.mtu, _ADVERTISED_LINK_BYTES * router.most_links)
+        frames_outlast_dead = _FRAMES_IN_DEAD * 8 * self._largest_frame / (options.dead - options.hello)
         self._slow_below = max(FAST, frames_outlast_dead) if self._unset else 0.0
         self._hellos = SlowedTimer(options, "hello", _HELLO_BYTES, "dead")
         self._on_change = on_change
@@ -140,7 +142,7 @@ class Neighbours:
         """Nothing arrives while a large frame is on its way, and that frame may be lost."""
         if rate >= self._slow_below or "dead" not in self._unset:
             return self._options.dead
-        frames = _FRAMES_IN_DEAD * 8 * self._router.mtu / rate
+        frames = _FRAMES_IN_DEAD * 8 * self._largest_frame / rate
         return max(self._hellos.expiry(rate), self._hellos.interval(rate) + frames)
 
     def _rate_to_tell(self, port: Port) -> float:
