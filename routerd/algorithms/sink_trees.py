@@ -1,10 +1,30 @@
 """Shortest paths of a large graph, by destination: one search serves every router on a packet's way."""
 
+from array import array
+
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 _UNITS = 10**6  # costs count in whole millionths, so that sums tie as they do in `shortest_paths`
+_MOST_ARCS_TO_RESCAN = 16
+
+
+class _HubTable:
+    """A hub's first hops, in two bytes for each destination. Many destinations share theirs."""
+
+    def __init__(self, nodes: int) -> None:
+        self._numbers = array("H", bytes(2 * nodes))
+        self._hops: list[tuple[int, ...]] = [()]
+        self._number_of = {self._hops[0]: 0}
+
+    def get(self, destination: int) -> tuple[int, ...]:
+        return self._hops[self._numbers[destination]]
+
+    def add(self, destination: int, hops: tuple[int, ...]) -> None:
+        number = self._numbers[destination] = self._number_of.setdefault(hops, len(self._hops))
+        if number == len(self._hops):
+            self._hops.append(hops)
 
 
 class SinkTrees:
@@ -26,15 +46,21 @@ class SinkTrees:
         self._starts, self._heads, self._costs = starts.data, heads.data, costs[two_way].data
         self._distances: dict[int, memoryview] = {}
         """By destination, from each node. Like the destination itself, one with no path has 0."""
+        self._hubs: dict[int, _HubTable] = {}
 
     def first_hops(self, source: int, destination: int) -> tuple[int, ...]:
+        if (hub := self._hubs.get(source)) and (hops := hub.get(destination)):
+            return hops
         distances = self._towards(destination)
         if not distances[source]:
             return ()
         heads, arcs = self._heads, range(self._starts[source], self._starts[source + 1])
         totals = [self._costs[arc] + distances[heads[arc]] for arc in arcs]
         least = min(totals)
-        return tuple([heads[arc] for arc, total in zip(arcs, totals, strict=True) if total == least])
+        hops = tuple([heads[arc] for arc, total in zip(arcs, totals, strict=True) if total == least])
+        if len(arcs) > _MOST_ARCS_TO_RESCAN:
+            (hub or self._hubs.setdefault(source, _HubTable(len(distances)))).add(destination, hops)
+        return hops
 
     def distance(self, source: int, destination: int) -> float:
         return self._towards(destination)[source] * self._unit / _UNITS

@@ -53,6 +53,17 @@ def test_sink_trees_equal_the_search_from_each_source(graph, random):
         assert not sinks.first_hops(a, b) or sinks.distance(a, b) == sources.distance(a, b)
 
 
+def test_a_hub_remembers_the_right_first_hops():
+    graph = nx.barabasi_albert_graph(120, 3, seed=1)
+    graph.add_node(120)
+    sinks = SinkTrees(len(graph), b"".join(packed_arcs(a, dict.fromkeys(graph[a], 1)) for a in sorted(graph)))
+    distance = dict(nx.shortest_path_length(graph))
+    for a, b in [*permutations(graph, 2)] * 2:
+        nearer = [peer for peer in sorted(graph[a]) if distance[peer].get(b, 0) < distance[a].get(b, 0)]
+        assert sinks.first_hops(a, b) == tuple(nearer)
+    assert sinks._hubs
+
+
 @pytest.mark.parametrize("protocol", ["static", "spf", CONVERGED])
 def test_next_hops_of_a_large_network_equal_networkxs(protocol):
     graph = nx.connected_watts_strogatz_graph(210, 2 + 1, 0.2, seed=1)
