@@ -1,6 +1,8 @@
 """How the cost grows with a run's length and with its routers, beside what `routerd check` estimates.
 
-python benchmarks/scale.py [length] [routers] [largest] [learners] [live]
+python benchmarks/scale.py [length] [routers] [largest] [learners] [live] [cold]
+
+Without a part it runs all but `cold`, which takes most of an hour.
 """
 
 import csv
@@ -111,6 +113,14 @@ def largest(folder: str) -> None:
         print(f"| {name} | {run.cells()} | {run.delivered()} | {''.join(damage)} |", flush=True)
 
 
+def cold(folder: str) -> None:
+    run = cost(write_gabriel(10_000, folder), *lasting(6, 5))
+    kinds = ", ".join(run.result["control"]["kinds"])
+    print(
+        f"| spf, cold, 6 s | {run.cells()} | {run.delivered()} | messages after the warm-up of 5 s: {kinds} |"
+    )
+
+
 def learners(folder: str) -> None:
     file = write_gabriel(1000, folder)
     print("| 1,000 routers, 5 s | CPU s | MiB | delivered | mean delay, ms |")
@@ -145,4 +155,4 @@ PARTS = {part.__name__: part for part in (length, routers, largest, learners, li
 if __name__ == "__main__":
     for name in sys.argv[1:] or PARTS:
         with tempfile.TemporaryDirectory() as scratch:
-            PARTS[name](scratch)
+            (PARTS | {"cold": cold})[name](scratch)
