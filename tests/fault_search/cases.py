@@ -1,6 +1,7 @@
 """A case is plain data, so that one which fails can be kept as a file: a protocol, a network, faults and a seed."""
 
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from typing import Literal, get_args, get_origin
 
 import networkx as nx
@@ -9,9 +10,10 @@ from hypothesis import strategies as st
 
 from routerd.protocols.parts.link_state import LinkStateProtocol
 from routerd.topology.choices import PROTOCOL, SCHEDULER
-from tests.fault_search.checks import check_radio_recovery, check_recovery, treat_as_large
+from tests.fault_search.checks import NotRecovered, check_radio_recovery, check_recovery, treat_as_large
 from tests.support.strategies import disasters, journeys, restarts
 
+_FIRST_LOOK = 10  # seconds; most cases are over long before a learner's limit
 WIRED_FAULTS = disasters() | restarts()
 SCHEDULERS = st.just("fifo") | st.sampled_from(list(SCHEDULER.built_in))
 
@@ -53,4 +55,9 @@ def check(case):
         if case["as_large"]:
             treat_as_large(patch)
         graph = nx.Graph(map(tuple, case["links"]))
-        check_recovery(protocol["name"], graph, events, seed, protocol, case["scheduler"])
+        run = partial(check_recovery, protocol["name"], graph, events, seed, protocol, case["scheduler"])
+        if PROTOCOL.find(protocol["name"]).settles_within > _FIRST_LOOK:
+            with suppress(NotRecovered):
+                run(within=_FIRST_LOOK)
+                return
+        run()

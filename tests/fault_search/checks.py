@@ -3,7 +3,6 @@
 import gc
 import tempfile
 import types
-from contextlib import suppress
 from itertools import permutations
 from pathlib import Path
 
@@ -22,7 +21,6 @@ from tests.support.strategies import CALM_AT, HEAL_AT
 from tests.support.virtual import balances, links_of, plan
 
 _QUEUES_EMPTY = 0.5  # even routes that never change must wait for that
-_FIRST_LOOK = 10
 
 
 class NotRecovered(AssertionError):
@@ -48,17 +46,8 @@ def objects_held(protocol):
     return len(seen)
 
 
-def check_recovery(protocol, *case, **settings):
-    """Most cases are over long before a learner's limit, so a shorter run is tried first."""
-    limit = max(PROTOCOL.find(protocol).settles_within, _QUEUES_EMPTY)
-    if limit > _FIRST_LOOK:
-        with suppress(NotRecovered):
-            return check_recovery_after(_FIRST_LOOK, protocol, *case, **settings)
-    return check_recovery_after(limit, protocol, *case, **settings)
-
-
-def check_recovery_after(seconds, protocol, graph, events, run_seed, options=None, scheduler="fifo"):
-    settled = HEAL_AT + seconds
+def check_recovery(protocol, graph, events, run_seed, options=None, scheduler="fifo", within=None):
+    settled = HEAL_AT + (within or max(PROTOCOL.find(protocol).settles_within, _QUEUES_EMPTY))
     pairs = list(permutations(graph, 2))
     check = {"rate": "5pps", "pattern": "constant", "start": f"{settled}s"}
     simulation = Simulation(
