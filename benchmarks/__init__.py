@@ -1,1 +1,1 @@
-"""The scripts behind docs/results/. Run one from the top of the clone: python -m benchmarks.speed.hops"""
+"""The scripts behind docs/results/. Run one from the top of the clone: python -m benchmarks.speed"""

@@ -19,7 +19,6 @@ from benchmarks.validation.tcp_model import beside
 from routerd.cli.text import print_table
 
 START = 0.01
-LEAVES, SPINES, HOSTS_OF_A_LEAF, TRANSFERS = 4, 4, 4, 500
 SIZES = np.loadtxt(PEERS / "websearch.csv", delimiter=",", skiprows=1)
 
 Peer = Callable[..., Any]
@@ -45,6 +44,8 @@ class Network(NamedTuple):
     """Whether the queue and its threshold count the bytes of so many full packets."""
     rto: float = 0.005
     delayed_ack: float = 0.001
+    hosts: int = 0
+    """So many of the first nodes have the role of a host, and run no protocol."""
 
     @property
     def transport(self) -> dict[str, Any]:
@@ -58,12 +59,13 @@ class Network(NamedTuple):
         lines += ["flow {} {} {:.9f} {}".format(*flow) for flow in flows]
         return peer(seed, since, until, self.rto, self.delayed_ack, input="\n".join(lines))
 
-    def in_routerd(self, traffic: list[Any], seed: int, since: float, until: float) -> Any:
+    def scenario(self, traffic: list[Any], seed: int, since: float, until: float) -> routerd.Scenario:
         queue, ecn = (f"{1500 * each}B" if self.in_bytes else each for each in (self.queue, self.threshold))
         link = {"rate": f"{self.gbps}Gbps", "delay": f"{self.delay}s", "queue": queue, "ecn": ecn}
-        scenario = routerd.build(
+        nodes = sorted({end for ends in self.links for end in ends})
+        return routerd.build(
             protocol={"name": "ecmp", "split": "flow", "start": "converged"},
-            routers=sorted({end for ends in self.links for end in ends}),
+            routers={str(node): {"role": "host"} if node < self.hosts else {} for node in nodes},
             links=[list(ends) for ends in self.links],
             defaults={"link": link},
             traffic=traffic,
@@ -71,15 +73,18 @@ class Network(NamedTuple):
             warmup=f"{since}s",
             duration=f"{until:.9f}s",
         )
-        return routerd.simulate(scenario)
+
+    def listed(self, flows: Sequence[Flow], file: Path, **options: Any) -> list[Any]:
+        """Writes the flows to the file, and returns the traffic that reads it."""
+        rows = ["{},{},{:.9f},{}".format(*flow) for flow in flows]
+        file.write_text("\n".join(["from,to,start_s,bytes", *rows]))
+        return [{"transfers": str(file), "transport": self.transport | options}]
 
     def completion_ms(self, flows: Sequence[Flow], seed: int, **options: Any) -> tuple[list[float], int]:
         """In routerd: that of each flow, and the packets that were dropped."""
-        rows = ["{},{},{:.9f},{}".format(*flow) for flow in flows]
         with tempfile.TemporaryDirectory() as folder:
-            (file := Path(folder, "flows.csv")).write_text("\n".join(["from,to,start_s,bytes", *rows]))
-            traffic = [{"transfers": str(file), "transport": self.transport | options}]
-            result = self.in_routerd(traffic, seed, 0, flows[-1].start + START)
+            traffic = self.listed(flows, Path(folder, "flows.csv"), **options)
+            result = routerd.simulate(self.scenario(traffic, seed, 0, flows[-1].start + START))
         table = result.table("transfers")
         times = [ms for _, ms in sorted(zip(table["start_s"], table["completion_ms"], strict=True))]
         assert len(times) == len(flows)
@@ -108,7 +113,7 @@ def long_flows(
             {"from": a, "to": b, "start": f"{at:.9f}s", "transport": network.transport}
             for a, b, at, _ in flows
         ]
-        result = network.in_routerd(traffic, 1, since, until)
+        result = routerd.simulate(network.scenario(traffic, 1, since, until))
         rates = [each.goodput_bps for each in result.flows.values() if each.goodput_bps is not None]
         queue = result.links[0].mean_queue
     return sum(rates) / 1e9, queue, sum(rates) ** 2 / len(rates) / sum(rate**2 for rate in rates)
@@ -160,25 +165,31 @@ def _incast(peer: Peer, **settings: Any) -> None:
     print_table(("kB", "senders", "drops", "mean", "ns-3", "slowest", "ns-3"), rows)
 
 
-def web_search(load: float, seed: int) -> list[Flow]:
+def web_search(
+    load: float, seed: int, leaves: int = 4, hosts_of_a_leaf: int = 4, transfers: int = 500
+) -> list[Flow]:
     """Between hosts of different leaves. `load` is the share of the hosts' links that the payload takes."""
-    random, hosts = Random(seed), LEAVES * HOSTS_OF_A_LEAF
+    random, hosts = Random(seed), leaves * hosts_of_a_leaf
     mean = np.diff(SIZES[:, 1]) @ (SIZES[1:, 0] + SIZES[:-1, 0]) / 2
     flows: list[Flow] = []
     time = START
-    while len(flows) < TRANSFERS:
+    while len(flows) < transfers:
         a, b = random.sample(range(hosts), 2)
-        if a // HOSTS_OF_A_LEAF != b // HOSTS_OF_A_LEAF:
+        if a // hosts_of_a_leaf != b // hosts_of_a_leaf:
             time += random.expovariate(load * hosts * 10e9 / 8 / mean)
             flows.append(Flow(a, b, time, round(np.interp(random.random(), SIZES[:, 1], SIZES[:, 0]))))
     return flows
 
 
+def fabric(leaves: int = 4, spines: int = 4, hosts_of_a_leaf: int = 4) -> Network:
+    hosts = leaves * hosts_of_a_leaf
+    links = [(host, hosts + host // hosts_of_a_leaf) for host in range(hosts)]
+    links += [(hosts + leaf, hosts + leaves + spine) for leaf in range(leaves) for spine in range(spines)]
+    return Network(links, 10, 10e-6, 65)
+
+
 def leaf_spine(peer: Peer) -> None:
-    hosts, rows = LEAVES * HOSTS_OF_A_LEAF, []
-    links = [(host, hosts + host // HOSTS_OF_A_LEAF) for host in range(hosts)]
-    links += [(hosts + leaf, hosts + LEAVES + spine) for leaf in range(LEAVES) for spine in range(SPINES)]
-    network = Network(links, 10, 10e-6, 65)
+    network, rows = fabric(), []
     for load in 0.3, 0.6:
         runs = {seed: web_search(load, seed) for seed in range(1, 5)}
         sizes = np.array([flow.size for flows in runs.values() for flow in flows])
@@ -204,6 +215,5 @@ def _pairs(*both: Sequence[float]) -> list[str]:
 
 if __name__ == "__main__":
     parts = {"bottleneck": bottleneck, "incast": incast, "leaf-spine": leaf_spine}
-    with ns3("ns3_datacentre") as program:
-        for part in sys.argv[1:] or parts:
-            parts[part](program)
+    for part in sys.argv[1:] or parts:
+        parts[part](ns3("ns3_datacentre"))

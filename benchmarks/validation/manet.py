@@ -12,13 +12,12 @@ import resource
 import subprocess
 import sys
 import tempfile
-from functools import cache
 from math import sqrt
 from pathlib import Path
 from statistics import fmean
 
 from benchmarks.support import channel as ours
-from benchmarks.support.ns3 import PEERS
+from benchmarks.support.ns3 import PEERS, built
 from benchmarks.support.radios import CHAIN, DIRECT
 from benchmarks.support.running import live as run_live
 from benchmarks.support.running import routerd
@@ -38,14 +37,14 @@ LAYOUTS = {
 }
 
 
-def channel(folder: Path) -> None:
+def channel(_: Path) -> None:
     for title, words, radio in (("", [], {}), (" with RTS/CTS", ["rts"], {"rts_threshold": "0B"})):
         print(f"saturated senders{title}: packets a second, ours and ns-3's")
         for name, (places, pairs) in LAYOUTS.items():
             # Among many, a sender's share takes long to even out.
             seconds = SECONDS * (3 if len(pairs) > 5 else 1)
             here = ours.saturated(places, pairs, seconds=seconds, **radio)
-            there = in_ns3(folder, places, pairs, f"seconds={seconds}", *words)
+            there = in_ns3(places, pairs, f"seconds={seconds}", *words)
             worst = max((a / b - 1 for a, b in zip(here, there, strict=True)), key=abs)
             print(
                 f"  {name:<38} total {beside(sum(here), sum(there))}   slowest {min(here):5.1f} {min(there):5.1f}"
@@ -64,25 +63,25 @@ def bianchi(_: Path) -> None:
         print(line, flush=True)
 
 
-def chain(folder: Path) -> None:
+def chain(_: Path) -> None:
     print("hops of a saturated chain: packets a second, ours and ns-3's; then with RTS/CTS")
     for hops in range(2, 7):
         line = f"  {hops}"
         for words, radio in (([], {}), (["rts"], {"rts_threshold": "0B"})):
             (here,) = ours.saturated(*ours.chain(hops), CHAIN, SECONDS, **radio)
-            (there,) = in_ns3(folder, *ours.chain(hops), "chain", f"seconds={SECONDS}", *words)
+            (there,) = in_ns3(*ours.chain(hops), "chain", f"seconds={SECONDS}", *words)
             line += f"   {beside(here, there)}"
         print(line, flush=True)
 
 
-def flood(folder: Path) -> None:
+def flood(_: Path) -> None:
     print("a blind flood among 50: per cent reached, ours and ns-3's (100 floods on each of three layouts)")
     for padding, jitter_us in ((24, 10_000), (24, 1000), (24, 0), (471, 10_000)):
         here, there = [], []
         for places in map(ours.scattered, (1, 2, 3)):
             reach, size = ours.flood(places, 100, padding, jitter_us / 1e6)
             here.append(100 * reach)
-            there.append(100 * in_ns3(folder, places, [], f"flood={size},{jitter_us}", "seconds=50")[0])
+            there.append(100 * in_ns3(places, [], f"flood={size},{jitter_us}", "seconds=50")[0])
         print(
             f"  {size:>3} B, jitter {jitter_us / 1000:>2g} ms  {beside(fmean(here), fmean(there))}",
             flush=True,
@@ -136,7 +135,7 @@ def shouting(count: int, seconds: int) -> tuple[float, int, int]:
 def speed(folder: Path) -> None:
     from benchmarks.validation.manet_delivery import like_ns3
 
-    program, trace = build("ns3_manet", folder), "waypoint-1"
+    program, trace = built("ns3_manet"), "waypoint-1"
     print(
         f"processor seconds for 130 s of {trace}, start-up included: ns-3, then ours compiled and interpreted"
     )
@@ -186,19 +185,9 @@ def beside(here: float, there: float) -> str:
     return f"{here:5.1f} {there:5.1f} {here / there - 1:+6.1%}"
 
 
-def in_ns3(folder: Path, places: list, pairs: list, *words: str) -> list[float]:
+def in_ns3(places: list, pairs: list, *words: str) -> list[float]:
     arguments = [*words, *(f"{x},{y}" for x, y in places), *(f"{a}:{b}" for a, b in pairs)]
-    return [
-        float(word) for word in subprocess.check_output([build("ns3_channel", folder), *arguments]).split()
-    ]
-
-
-@cache
-def build(name: str, folder: Path) -> Path:
-    parts = ("core", "network", "internet", "wifi", "mobility", "propagation", "aodv", "olsr")
-    command = ["g++", "-O2", "-std=c++17", PEERS / f"{name}.cc", "-o", folder / name]
-    subprocess.run([*command, *(f"-lns3-{part}" for part in parts)], check=True)
-    return folder / name
+    return [float(word) for word in subprocess.check_output([built("ns3_channel"), *arguments]).split()]
 
 
 def cpu_time(*command: str | Path) -> float:

@@ -8,12 +8,10 @@ import csv
 import os
 import subprocess
 import sys
-import tempfile
 from itertools import product
-from pathlib import Path
 from statistics import fmean
 
-from benchmarks.support.ns3 import PEERS
+from benchmarks.support.ns3 import PEERS, built
 from benchmarks.support.radios import NS3_RADIO, TRACES, on_trace
 from routerd.observe.result.schema import Result
 from routerd.sim.simulation import Simulation
@@ -122,16 +120,12 @@ def amdr() -> None:
 
 
 def peer() -> None:
-    from benchmarks.validation.manet import build
-
     print(f"trace,protocol,flows,{COLUMNS}")
-    with tempfile.TemporaryDirectory() as folder:
-        program = build("ns3_manet", Path(folder))
-        for name, flows, trace in product(("aodv", "olsr", "aodv-destination-only"), FLOWS, TRACES):
-            only = f"ns3::aodv::RoutingProtocol::DestinationOnly={str(name.endswith('only')).lower()}"
-            command = [program, PEERS / f"{trace}.ns_movements", name[:4], str(flows), "130"]
-            row = subprocess.check_output(command, text=True, env=os.environ | {"NS_ATTRIBUTE_DEFAULT": only})
-            print(f"{trace},{name},{flows},{row}", end="", flush=True)
+    for name, flows, trace in product(("aodv", "olsr", "aodv-destination-only"), FLOWS, TRACES):
+        only = f"ns3::aodv::RoutingProtocol::DestinationOnly={str(name.endswith('only')).lower()}"
+        command = [built("ns3_manet"), PEERS / f"{trace}.ns_movements", name[:4], str(flows), "130"]
+        row = subprocess.check_output(command, text=True, env=os.environ | {"NS_ATTRIBUTE_DEFAULT": only})
+        print(f"{trace},{name},{flows},{row}", end="", flush=True)
 
 
 if __name__ == "__main__":

@@ -164,23 +164,23 @@ def linux_mbps(
 def paths() -> None:
     flow = {"from": "a", "to": "z", "transport": "cubic", "start": "1s"}
     rows = []
-    with ns3("ns3_two_paths") as theirs:
-        for case in TWO_PATHS:
-            scenario = routerd.build(**two_paths(*case), traffic=[flow], duration=f"{1 + TWO_PATHS_SECONDS}s")
-            ours = fmean(routerd.simulate(scenario.changed(seed=seed)).goodput_bps / 1e6 for seed in SEEDS)
-            peer = fmean(theirs(*case, TWO_PATHS_SECONDS, seed)["goodput_mbps"] for seed in SEEDS)
-            real = list(filter(None, (linux_mbps(two_paths(*case), seed) for seed in SEEDS)))
-            print(case, ours, peer, real, file=sys.stderr)
-            linux = beside(ours, round(fmean(real), 2)) if real else "-"
-            rows.append(
-                [
-                    "{} Mbps, {} ms; {} Mbps, {} ms".format(*case),
-                    f"{ours:.2f}",
-                    linux,
-                    len(real),
-                    f"{peer:.2f}",
-                ]
-            )
+    theirs = ns3("ns3_two_paths")
+    for case in TWO_PATHS:
+        scenario = routerd.build(**two_paths(*case), traffic=[flow], duration=f"{1 + TWO_PATHS_SECONDS}s")
+        ours = fmean(routerd.simulate(scenario.changed(seed=seed)).goodput_bps / 1e6 for seed in SEEDS)
+        peer = fmean(theirs(*case, TWO_PATHS_SECONDS, seed)["goodput_mbps"] for seed in SEEDS)
+        real = list(filter(None, (linux_mbps(two_paths(*case), seed) for seed in SEEDS)))
+        print(case, ours, peer, real, file=sys.stderr)
+        linux = beside(ours, round(fmean(real), 2)) if real else "-"
+        rows.append(
+            [
+                "{} Mbps, {} ms; {} Mbps, {} ms".format(*case),
+                f"{ours:.2f}",
+                linux,
+                len(real),
+                f"{peer:.2f}",
+            ]
+        )
     print_table(("paths", "Mbps", "Linux", "valid runs", "ns-3"), rows)
 
 

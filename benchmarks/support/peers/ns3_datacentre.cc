@@ -4,7 +4,8 @@
 //     link A B BITS_A_SECOND DELAY_S QUEUE THRESHOLD p|B   nodes count from 0; the queue is in packets or bytes
 //     flow A B START_S BYTES                               0 bytes never end
 // It prints the goodput of each flow and the mean queue from A to B of the first link, both between the two times,
-// and each flow's time from its first SYN to its last byte's arrival. benchmarks/support/ns3.py builds it.
+// and each flow's time from its first SYN to its last byte's arrival. cpu_s covers Simulator::Run only.
+// benchmarks/support/ns3.py builds it.
 #include <ns3/applications-module.h>
 #include <ns3/core-module.h>
 #include <ns3/internet-module.h>
@@ -13,6 +14,7 @@
 #include <ns3/traffic-control-module.h>
 
 #include <cstdio>
+#include <ctime>
 #include <deque>
 #include <iostream>
 #include <map>
@@ -37,7 +39,9 @@ static std::deque<Flow> flows;
 static std::map<uint32_t, std::vector<Neighbour>> neighbours;
 static std::map<Ipv4Address, uint32_t> owners;
 static double from, until, queueSum;
-static uint64_t seed, samples, unfinished;
+static uint64_t seed, samples, unfinished, hopCount;
+
+static void CountHop(Ptr<const Packet>) { ++hopCount; }
 
 static double Clock() { return Simulator::Now().GetSeconds(); }
 
@@ -146,6 +150,7 @@ static void ReadLink()
     addresses.NewNetwork();
     for (int end = 0; end < 2; ++end)
     {
+        devices.Get(end)->TraceConnectWithoutContext("MacRx", MakeCallback(&CountHop));
         owners[interfaces.GetAddress(end)] = ends[end];
         neighbours[ends[end]].push_back({ends[1 - end], devices.Get(end), interfaces.GetAddress(1 - end)});
     }
@@ -194,8 +199,10 @@ int main(int, char** argv)
     for (std::string kind; std::cin >> kind;)
         kind == "link" ? ReadLink() : ReadFlow();
     Simulator::Stop(Seconds(until));
+    std::clock_t began = std::clock();
     Simulator::Run();
-    std::printf("{\"queue\": %.3f, \"flows\": [", queueSum / std::max<uint64_t>(samples, 1));
+    std::printf("{\"hops\": %lu, \"cpu_s\": %.4f, ", hopCount, double(std::clock() - began) / CLOCKS_PER_SEC);
+    std::printf("\"queue\": %.3f, \"flows\": [", queueSum / std::max<uint64_t>(samples, 1));
     for (const Flow& flow : flows)
         std::printf("%s{\"goodput_bps\": %.0f, \"completion_ms\": %s}", &flow == &flows[0] ? "" : ", ",
                     8 * flow.measured / (until - from),
