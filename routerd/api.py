@@ -22,13 +22,13 @@ from routerd.router.interfaces.protocol import Reference as Reference
 from routerd.router.interfaces.protocol import Route as Route
 from routerd.router.interfaces.protocol import Truth as Truth
 from routerd.router.interfaces.scheduler import Scheduler as Scheduler
-from routerd.router.messages.mailbox import microseconds as microseconds
 from routerd.router.messages.packed import from_bytes as from_bytes
 from routerd.router.messages.packed import to_bytes as to_bytes
 from routerd.router.messages.shapes import BadMessage as BadMessage
 from routerd.router.messages.shapes import Microseconds as Microseconds
 from routerd.router.messages.shapes import RouterId as RouterId
 from routerd.router.messages.shapes import Seconds as Seconds
+from routerd.router.messages.sizing import microseconds as microseconds
 from routerd.router.packet import Drop as Drop
 from routerd.router.packet import Frame as Frame
 from routerd.router.packet import Packet as Packet

@@ -2,16 +2,17 @@ from random import Random
 
 import pytest
 
-from routerd.algorithms.learning import random_neural_network as module
 from routerd.algorithms.learning.random_neural_network import Chooser, RandomNeuralNetwork
+
+OUTSIDE_RATE = 0.25
 
 
 def share_of_time_excited(net, events):
     """The spikes themselves, one by one, in a Markov chain whose steps all take equally long on average."""
-    random, neurons = Random(1), range(len(net.excitation))
-    spikes = [(None, j, 1, module._OUTSIDE_EXCITATION) for j in neurons]
-    spikes += [(None, j, -1, module._OUTSIDE_INHIBITION) for j in neurons]
-    for sign, weights in ((1, net.exciting), (-1, net.inhibiting)):
+    random, neurons = Random(1), range(3)
+    spikes = [(None, j, 1, OUTSIDE_RATE) for j in neurons]
+    spikes += [(None, j, -1, OUTSIDE_RATE) for j in neurons]
+    for sign, weights in zip((1, -1), net.weights(), strict=True):
         spikes += [(i, j, sign, weights[i][j]) for i in neurons for j in neurons]
     potential, excited = [0 for _ in neurons], [0 for _ in neurons]
     for sender, receiver, sign, _ in random.choices(spikes, [rate for *_, rate in spikes], k=events):
@@ -26,10 +27,11 @@ def share_of_time_excited(net, events):
 
 def test_the_equations_agree_with_a_simulation_of_the_spikes():
     net = RandomNeuralNetwork(3)
-    net.reward(0, 2.0)
-    net.punish(2, 0.3)
-    assert max(net.excitation) > 1.5 * min(net.excitation)
-    assert net.excitation == pytest.approx(share_of_time_excited(net, 150_000), abs=0.01)
+    net.teach(0, 2.0, is_reward=True)
+    net.teach(2, 0.3, is_reward=False)
+    q = list(map(net.excitation, range(3)))
+    assert max(q) > 1.5 * min(q)
+    assert q == pytest.approx(share_of_time_excited(net, 150_000), abs=0.01)
 
 
 @pytest.mark.parametrize("choices", [2, 3, 6])
@@ -38,5 +40,5 @@ def test_the_best_choice_becomes_the_most_excited_and_so_does_its_successor(choi
     for best in (choices - 1, 0):
         for chosen in list(range(choices)) * 10:
             chooser.learn(chosen, reward=30 if chosen == best else 10)
-        q = chooser.net.excitation
+        q = list(map(chooser.net.excitation, range(choices)))
         assert q.index(max(q)) == best

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import routerd
 from routerd.experiments.compare.optimal_ratio import is_overloaded
-from routerd.protocols.parts.neighbours import Neighbours
 from tests.protocols.test_every_protocol import every_protocol, square
+from tests.support.hellos import forbid_giving_up
 from tests.support.overhearing import control_shares
 from tests.support.strategies import graphs
 from tests.support.virtual import plan, run, started
@@ -100,7 +100,7 @@ def test_a_cost_set_from_outside_outlasts_a_crash_and_is_no_event():
 def test_every_protocol_keeps_its_neighbours_and_has_room_for_data(
     protocol, slow, fast, pps, seconds, monkeypatch
 ):
-    monkeypatch.setattr(Neighbours, "_give_up", lambda *_: pytest.fail("a working link was given up"))
+    forbid_giving_up(monkeypatch)
     reverse = {"rate": f"{fast}bps", "delay": "60ms", "cost": 3}
     links = [{"between": ends, "rate": f"{slow}bps", "reverse": reverse} for ends in square("")["links"]]
     traffic = [{"matrix": "uniform", "rate": f"{pps}pps"}]

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from routerd.plugins.choices import PROTOCOL
 from routerd.protocols import PROTOCOLS
 from routerd.protocols.linkstate.flooding import Flooding
-from routerd.protocols.parts.neighbours import Neighbours
 from routerd.router.packet import ControlFrame
 from routerd.sim.simulation import Simulation
 from routerd.support.units import SECOND
 from tests.fault_search.checks import check_recovery, objects_held, settling_limit
+from tests.support.hellos import forbid_giving_up
 from tests.support.overhearing import control_shares
 from tests.support.strategies import NONSENSE, disasters, mutated, restarts
 from tests.support.virtual import MessagesTo0From1, plan, run, started
@@ -78,7 +78,7 @@ def square(protocol, **more):
 def test_any_link_keeps_its_neighbours_and_has_room_for_data(
     protocol, rate, delay, size, pps, seconds, monkeypatch
 ):
-    monkeypatch.setattr(Neighbours, "_give_up", lambda *_: pytest.fail("a working link was given up"))
+    forbid_giving_up(monkeypatch)
     traffic = [{"matrix": "uniform", "rate": f"{pps}pps", "size": size}]
     link = {"rate": rate, "delay": delay}
     result, shares = control_shares(

@@ -15,13 +15,13 @@ from routerd.algorithms.sink_trees import SinkTrees
 from routerd.api import LinkStateProtocol, Spf
 from routerd.plugins.choices import PROTOCOL
 from routerd.protocols.linkstate import adverts, flooding, maps
-from routerd.protocols.parts.neighbours import Neighbours
 from routerd.router.packet import ControlFrame
 from routerd.sim.simulation import Simulation
 from routerd.topology.plan.warmup import convergence_time
 from tests.fault_search.checks import check_recovery, treat_as_large
 from tests.protocols.test_every_protocol import SEARCHES, WIRED, square
 from tests.protocols.test_timers import CASES, grid, network
+from tests.support.hellos import forbid_giving_up
 from tests.support.overhearing import control_shares
 from tests.support.strategies import graphs, mutated
 from tests.support.virtual import MessagesTo0From1, links_of, plan, run, run_bundled, started
@@ -201,7 +201,7 @@ def test_a_converged_start_delivers_from_the_first_packet_and_floods_nothing(pro
     "link", [{}, {"delay": "2s"}, {"rate": "1.2kbps"}, {"rate": "9.6kbps", "delay": "1s"}]
 )
 def test_a_converged_start_has_the_map_that_flooding_finds(link, monkeypatch):
-    monkeypatch.setattr(Neighbours, "_give_up", lambda *_: pytest.fail("a working link was given up"))
+    forbid_giving_up(monkeypatch)
     topology = network(nx.cycle_graph(4), "100s", **link)
     cold, warm = (started(plan(protocol=each, **topology), 60).protocol("0") for each in ("spf", CONVERGED))
     assert warm.neighbours.up == pytest.approx(cold.neighbours.up, rel=0.02)

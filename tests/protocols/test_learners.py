@@ -8,10 +8,10 @@ import pytest
 from routerd import Observer
 from routerd.algorithms.learning.trip_times import TripTimes, squash
 from routerd.protocols.exploring.antnet import BackwardAnt, ForwardAnt
-from routerd.protocols.exploring.cpn import DumbAck, SmartAck, SmartPacket
+from routerd.protocols.exploring.cpn_rules import DumbAck, SmartAck, SmartPacket
 from routerd.protocols.exploring.trails import Step, without_loops
 from routerd.protocols.qlearning.base import CERTAIN, Outlook, Reinforcement
-from routerd.protocols.qlearning.qrouting import EchoRequest
+from routerd.protocols.qlearning.tables import EchoRequest
 from routerd.router.packet import Packet
 from routerd.sim.simulation import Simulation
 from routerd.support.units import SECOND, nanoseconds

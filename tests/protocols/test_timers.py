@@ -6,12 +6,13 @@ import networkx as nx
 import pytest
 
 from routerd.api import Interval
-from routerd.protocols.parts.neighbours import HelloOptions, HelloProtocol, Neighbours
+from routerd.protocols.parts.neighbours import HelloOptions, HelloProtocol
 from routerd.sim.simulation import Simulation
 from routerd.support.units import SECOND
 from routerd.topology.plan.plan import Plan
 from routerd.topology.plan.warmup import convergence_time
 from tests.protocols.test_every_protocol import WIRED
+from tests.support.hellos import forbid_giving_up
 from tests.support.overhearing import control_shares
 from tests.support.virtual import links_of, plan, run, started
 
@@ -78,7 +79,7 @@ def test_a_link_that_slows_down_and_recovers_keeps_its_routes(protocol, one_way)
 
 
 def test_a_frame_that_set_out_slowly_outlasts_the_repair(monkeypatch):
-    monkeypatch.setattr(Neighbours, "_give_up", lambda *_: pytest.fail("a working link was given up"))
+    forbid_giving_up(monkeypatch)
     events = [{"at": "6s", "link": [0, 1], "rate": "1.2kbps", "for": "4s"}]
     traffic = [flow(0, 1, "1pps", "1500B") | {"pattern": "constant"}]
     assert run(events=events, **network(PAIR, "30s", traffic)).packets.delivered_share == 1

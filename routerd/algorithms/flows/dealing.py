@@ -1,17 +1,26 @@
 """Dealing packets out in turn by given shares, which queues them less than drawing at random does."""
 
-from collections import defaultdict
 from collections.abc import Mapping
+from math import inf
+
+
+class _Debt:
+    """The bytes that a next hop is owed."""
+
+    __slots__ = ("hop", "owed", "share")
+
+    def __init__(self, hop: int, share: float) -> None:
+        self.hop, self.share, self.owed = hop, share, 0.0
 
 
 class Split:
     """The shares of one kind of packet, and the bytes that each next hop is owed of that kind."""
 
-    __slots__ = ("owed", "shares")
+    __slots__ = ("debts", "shares")
 
     def __init__(self, shares: Mapping[int, float]) -> None:
         self.shares = shares
-        self.owed = dict.fromkeys(shares, 0.0)
+        self.debts = [_Debt(hop, share) for hop, share in shares.items()]
 
 
 class Dealer:
@@ -22,26 +31,49 @@ class Dealer:
     """
 
     def __init__(self) -> None:
-        self._owed: dict[int, float] = defaultdict(float)
+        self._totals: dict[int, _Debt] = {}
 
     def deal(self, split: Split, size: int) -> int:
         """The split must have a next hop."""
-        own, by_all = split.owed, self._owed
-        chosen, most = -1, float("-inf")
-        for hop, share in split.shares.items():
-            own[hop] += share * size
-            by_all[hop] += share * size
-            if (claim := by_all[hop] + own[hop]) > most:
-                chosen, most = hop, claim
-        own[chosen] -= size
-        by_all[chosen] -= size
-        return chosen
+        chosen, most = split.debts[0], -inf
+        for own in split.debts:
+            total = self._total(own.hop)
+            own.owed += own.share * size
+            total.owed += own.share * size
+            if total.owed + own.owed > most:
+                chosen, most = own, total.owed + own.owed
+        total = self._total(chosen.hop)
+        chosen.owed -= size
+        total.owed -= size
+        return chosen.hop
 
     def change(self, split: Split, shares: Mapping[int, float]) -> None:
         """Next hops that stay keep their debts, or a small share would never get its turn."""
-        owed = {hop: split.owed.get(hop, 0.0) for hop in shares}
-        left = sum(owed.values())
-        owed = {hop: debt - left * shares[hop] for hop, debt in owed.items()}
-        for hop in {**split.owed, **owed}:
-            self._owed[hop] += owed.get(hop, 0.0) - split.owed.get(hop, 0.0)
-        split.shares, split.owed = shares, owed
+        debts, left = [], 0.0
+        for hop, share in shares.items():
+            debt = _Debt(hop, share)
+            debt.owed = _owed_to(hop, split.debts)
+            left += debt.owed
+            debts.append(debt)
+        for debt in debts:
+            before, total = debt.owed, self._total(debt.hop)
+            debt.owed -= left * debt.share
+            total.owed += debt.owed - before
+        for debt in split.debts:
+            if debt.hop not in shares:
+                total = self._total(debt.hop)
+                total.owed -= debt.owed
+        split.shares, split.debts = shares, debts
+
+    def _total(self, hop: int) -> _Debt:
+        total = self._totals.get(hop)
+        if total is None:
+            total = self._totals[hop] = _Debt(hop, 0.0)
+        return total
+
+
+def _owed_to(hop: int, debts: list[_Debt]) -> float:
+    for debt in debts:
+        if debt.hop == hop:
+            return debt.owed
+    return 0.0

@@ -3,29 +3,33 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from heapq import heappop, heappush
+from math import inf
 
+from routerd.algorithms.learning.choice import least
 from routerd.algorithms.paths import Graph
 
 _LEAST_SHARE = 0.001
 
 
 def shifted(
-    shares: Mapping[int, float], costs: Mapping[int, float], step: float, scaled: bool
+    shares: Mapping[int, float], costs: dict[int, float], step: float, scaled: bool
 ) -> dict[int, float]:
     """Every next hop but the cheapest gives it `step` of its share.
 
     If `scaled`, it gives only as much of that as the cheapest would save of its cost. Steps then die away near the
     optimum, where whole ones would swing around it for ever.
     """
-    cheapest = min(costs, key=costs.__getitem__)
-    kept = {}
+    cheapest = least(costs)
+    kept, lowest, total = {}, costs[cheapest], 0.0
     for hop, share in shares.items():
         if hop != cheapest and share > _LEAST_SHARE:
-            left = share * (1 - step * (1 - costs[cheapest] / costs[hop] if scaled else 1))
+            cost = costs[hop] if scaled else inf
+            left = share * (1 - step * (1 - lowest / cost))
             if left > 0:
                 kept[hop] = left
-    if (rest := 1.0 - sum(kept.values())) > 0:
-        kept[cheapest] = rest
+                total += left
+    if total < 1:
+        kept[cheapest] = 1 - total
     return kept
 
 

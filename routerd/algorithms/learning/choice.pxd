@@ -8,7 +8,8 @@ cpdef least(values)
 @cython.locals(total=cython.double, weight=cython.double, draw=cython.double, so_far=cython.double, index=Py_ssize_t)
 cpdef weighted(weights, uniform)
 
+@cython.locals(place=Py_ssize_t)
 cpdef beyond(tuple path, router)
 
-@cython.locals(top=cython.double)
+@cython.locals(top=cython.double, score=cython.double)
 cpdef inverse_powers(list pairs, double alpha, double beta)

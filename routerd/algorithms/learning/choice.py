@@ -32,14 +32,16 @@ def beyond(path: tuple[int, ...] | None, router: int) -> tuple[int, ...]:
     """What follows a router on a path. Nothing, if it is not on it."""
     if not path:
         return ()
-    try:
-        return path[path.index(router) + 1 :]
-    except ValueError:
-        return ()
+    for place in range(len(path)):
+        if path[place] == router:
+            return path[place + 1 :]
+    return ()
 
 
 def inverse_powers(pairs: list[tuple[float, float]], alpha: float, beta: float) -> list[float]:
     """For each positive (a, b): 1 / (a^alpha b^beta), scaled so that the largest is 1 and nothing overflows."""
     scores = [-alpha * math.log(a) - beta * math.log(b) for a, b in pairs]
-    top = max(scores)
+    top = scores[0]
+    for score in scores:
+        top = max(top, score)
     return [math.exp(score - top) for score in scores]

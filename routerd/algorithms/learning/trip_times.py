@@ -2,12 +2,14 @@
 
 from collections import deque
 from math import exp, sqrt
+from operator import itemgetter
 
 _SMOOTHING = 0.05
 _CONFIDENCE = 1.7  # standard errors
 _WEIGHT_OF_BEST = 0.7
 _SHORTEST = 1e-9
 MOST_SAVED_TRIPS = 100
+_TRIP = itemgetter(1)
 
 
 class TripTimes:
@@ -18,7 +20,7 @@ class TripTimes:
 
     @property
     def best(self) -> float:
-        return min(trip for _, trip in self._recent)
+        return min(self._recent, key=_TRIP)[1]
 
     def summary(self) -> tuple[float, float, float, int]:
         """All that later trips are judged by: the mean, the variance, the best, and how many were recent."""

@@ -10,6 +10,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from routerd.algorithms.entropy import entropy
+from routerd.algorithms.learning.choice import weighted
 from routerd.algorithms.learning.trip_times import MOST_SAVED_TRIPS, TripTimes, squash
 from routerd.api import BadMessage, Context, Interval, Packet, Route, RouterId, microseconds
 from routerd.protocols.exploring import trails
@@ -17,6 +18,7 @@ from routerd.protocols.exploring.trails import LONGEST_TRAIL, Step, Trail
 from routerd.protocols.parts import depth_first
 from routerd.protocols.parts.budget import EXPLORING_SHARE, Budget
 from routerd.protocols.parts.delay_learner import DelayLearner, DelayLearnerOptions
+from routerd.protocols.parts.neighbours import HelloProtocol
 from routerd.protocols.parts.saved import Time, check_neighbours
 from routerd.timing import FOLLOWS_LINK, SlowedTimer, fastest_rate, memory
 
@@ -59,7 +61,7 @@ class SavedTables(NamedTuple):
     ]
 
 
-class AntNet(DelayLearner):
+class AntNet(DelayLearner, HelloProtocol):
     """Ants time their trips and reinforce the probabilities by which data picks its next hop."""
 
     Options = AntNetOptions
@@ -79,6 +81,9 @@ class AntNet(DelayLearner):
         self._launches = SlowedTimer(options, "ant_interval", trails.bytes_on_each_link(router))
         self._budget = Budget(router, self.neighbours, EXPLORING_SHARE)
         self._last_weights = [1.0]
+        self._uniform = router.random.random
+        self._draws: dict[int, dict[int | None, tuple[list[int], list[float]]]] = {}
+        """By destination and previous router, while the table stays: the next hops for data, and their weights."""
         router.gauge(
             "route_entropy", "In bits: how evenly traffic is split.", lambda: entropy(self._last_weights)
         )
@@ -91,13 +96,21 @@ class AntNet(DelayLearner):
         self.note_size(packet)
         if self.frozen:
             return self._route_frozen(packet)
+        destination = packet.destination
         if previous is None:
-            self._demand[packet.destination] += packet.size
-        weights = self._data_weights(packet.destination)
+            self._demand[destination] += packet.size
+        try:
+            peers, self._last_weights = self._draws[destination][previous]
+        except KeyError:
+            peers, self._last_weights = self._new_draw(destination, previous)
+        return peers[weighted(self._last_weights, self._uniform)] if peers else None
+
+    def _new_draw(self, destination: int, previous: int | None) -> tuple[list[int], list[float]]:
+        weights = self._data_weights(destination)
         if previous is not None and len(weights) > 1:
             weights.pop(previous, None)
-        self._last_weights = list(weights.values())
-        return self._draw(weights) if weights else None
+        draw = self._draws.setdefault(destination, {})[previous] = list(weights), list(weights.values())
+        return draw
 
     def routes(self, destination: int) -> list[Route]:
         weights, table = self._data_weights(destination), self._table(destination)
@@ -109,6 +122,7 @@ class AntNet(DelayLearner):
         ]
 
     def on_neighbour(self, neighbour: int, up: bool) -> None:
+        self._draws.clear()
         for destination, table in self._pheromone.items():
             if neighbour != destination and neighbour in self.router.hosts:
                 continue
@@ -168,10 +182,11 @@ class AntNet(DelayLearner):
         return self._pheromone.get(destination) or {peer: 1 / len(live) for peer in live}
 
     def _data_weights(self, destination: int) -> dict[int, float]:
-        return {peer: share**self.options.data_exponent for peer, share in self._table(destination).items()}
+        exponent = self.options.data_exponent
+        return {peer: share**exponent for peer, share in self._table(destination).items()}
 
     def _draw(self, weights: dict[int, float]) -> int:
-        return self.router.random.choices(list(weights), list(weights.values()))[0]
+        return list(weights)[weighted(list(weights.values()), self._uniform)]
 
     def _launch(self) -> None:
         if self._demand and self._launches.is_due(self.router.now, fastest_rate(self.router)):
@@ -180,9 +195,9 @@ class AntNet(DelayLearner):
 
     def _on_forward_ant(self, neighbour: int, ant: ForwardAnt) -> None:
         destination, trail, age = ant
-        trails.check_outward(trail, destination, neighbour)
         visited = trails.routers_of(trail)
-        if len(set(visited)) < len(visited) or age < len(visited):
+        trails.check_outward(visited, destination, neighbour)
+        if trails.has_loop(visited) or age < len(visited):
             raise BadMessage
         if destination == self.router.id:
             self.router.send(neighbour, BackwardAnt(destination, trail))
@@ -227,6 +242,7 @@ class AntNet(DelayLearner):
 
     def _reinforce(self, destination: int, neighbour: int, trip: float) -> None:
         table = self._pheromone[destination] = self._table(destination)
+        self._draws.pop(destination, None)
         trips = self._trips_to(destination)
         self.note_error(trip - trips.mean)
         trips.add(trip, self.router.now)
@@ -239,6 +255,7 @@ class AntNet(DelayLearner):
 
 def _normalise(table: dict[int, float]) -> None:
     """The floor leaves something to draw from when the favourite is ruled out."""
-    total = sum(max(share, _LEAST_PHEROMONE) for share in table.values())
-    for peer, share in table.items():
-        table[peer] = max(share, _LEAST_PHEROMONE) / total
+    shares = [share if share > _LEAST_PHEROMONE else _LEAST_PHEROMONE for share in table.values()]
+    total = sum(shares)
+    for peer, share in zip(table, shares, strict=True):
+        table[peer] = share / total

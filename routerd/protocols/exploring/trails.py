@@ -8,6 +8,7 @@ from routerd.api import BadMessage, Context, Microseconds, RouterId
 
 LONGEST_TRAIL = 255
 _MESSAGE_BYTES, _STEP_BYTES = 33, 7
+_BITS = 61
 
 
 class Step(NamedTuple):
@@ -31,23 +32,45 @@ def bytes_on_each_link(router: Context) -> float:
 
 
 def routers_of(trail: Trail) -> tuple[int, ...]:
-    return tuple(step.router for step in trail)
+    return tuple([step.router for step in trail])
 
 
 def seconds_of(trail: tuple[Step, ...]) -> float:
-    return sum(step.time for step in trail) / 1e6
+    total = 0
+    for step in trail:
+        total += step.time
+    return total / 1e6
 
 
-def check_outward(trail: Trail, destination: int, sender: int) -> None:
-    if trail[-1].router != sender or destination in routers_of(trail):
+def check_outward(visited: tuple[int, ...], destination: int, sender: int) -> None:
+    if visited[-1] != sender or destination in visited:
         raise BadMessage
+
+
+def has_loop(path: tuple[int, ...]) -> bool:
+    seen = 0
+    for router in path:
+        if seen >> (router % _BITS) & 1:  # most paths get by without the cost of a set
+            return len(set(path)) < len(path)
+        bit = 1
+        seen |= bit << (router % _BITS)
+    return False
+
+
+def place_before_last(path: tuple[int, ...], here: int) -> int:
+    """Where this router first is on a path that goes on from it. Otherwise -1."""
+    for place in range(len(path) - 1):
+        if path[place] == here:
+            return place
+    return -1
 
 
 def place_on_way_back(path: tuple[int, ...], here: int, sender: int) -> int:
     """Where this router is on a loop-free path, along which `sender` has passed an answer back."""
-    if len(set(path)) < len(path) or here not in path[:-1] or path[path.index(here) + 1] != sender:
+    place = place_before_last(path, here)
+    if place < 0 or path[place + 1] != sender or has_loop(path):
         raise BadMessage
-    return path.index(here)
+    return place
 
 
 def without_loops(trail: Trail) -> Trail:

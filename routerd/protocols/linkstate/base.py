@@ -32,7 +32,9 @@ class LinkStateProtocol(HelloProtocol):
     def __init__(self, router: Context, options: LinkStateOptions) -> None:
         super().__init__(router, options)
         self.flooding = Flooding(router, self.neighbours, options.refresh, self._redraw_soon)
-        self.map = Map(router.id, self.flooding.advert_set().changed({router.id: Advert(router.id, 0, ())}))
+        self.map: Map = Map(
+            router.id, self.flooding.advert_set().changed({router.id: Advert(router.id, 0, ())})
+        )
         self._redraw_pending = self._advert_pending = False
         self._next_advert = self._lsa_interval()  # so that a first LSA has all the neighbours, not just one
         self._redraws = 0

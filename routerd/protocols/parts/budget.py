@@ -3,7 +3,7 @@
 from typing import Any
 
 from routerd.api import Context
-from routerd.protocols.parts.neighbours import Neighbours
+from routerd.protocols.parts.hellos import Neighbours
 from routerd.timing import FAST, spacing
 
 ANSWER_SHARE = 1 / 3
@@ -40,9 +40,8 @@ class Budget:
     def send(self, neighbour: int, message: tuple[Any, ...], with_data: bool = False) -> None:
         """Without room, the message is left out."""
         even = self._even.get(neighbour)
-        if even is not None and (
-            (even.rate >= FAST and neighbour not in self._said_slow) or self._rate(neighbour) >= FAST
-        ):
+        rate = 0.0 if even is None else even.rate
+        if (rate >= FAST and neighbour not in self._said_slow) or (rate and self._rate(neighbour) >= FAST):
             if with_data:
                 self._send(neighbour, message, with_data=True)
             else:  # a keyword costs time

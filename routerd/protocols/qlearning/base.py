@@ -4,8 +4,8 @@ Q(d, y) estimates the time to destination d by way of neighbour y, from the mome
 goes to the neighbour with the least Q, which answers with its own best estimate.
 """
 
-from abc import abstractmethod
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, NamedTuple
 
 from pydantic import Field
@@ -41,18 +41,15 @@ class QCore(DelayLearner):
         self.feedback = Budget(router, self.neighbours, ANSWER_SHARE)
         self.on_choice: Callable[[int, int], None] | None = None
         """While it learns, this is told each packet's destination and next hop."""
-        self._id = router.id
-        self._read_estimates = self.estimates
-        """What it returns is only read, so it may be a learner's own table."""
         router.listen(Reinforcement, self._on_reinforcement)
 
-    @abstractmethod
     def estimates(self, destination: int) -> dict[int, float]:
         """Q for each live neighbour, in ascending order of neighbours. The first wins a tie."""
+        raise NotImplementedError
 
-    @abstractmethod
     def learn(self, destination: int, neighbour: int, beyond: float, confidence: float) -> None:
         """The neighbour expects the way beyond it to take this long, and has this much confidence in that."""
+        raise NotImplementedError
 
     def confidence(self, destination: int, neighbour: int) -> float:
         return 1.0
@@ -66,9 +63,7 @@ class QCore(DelayLearner):
             return None
         self.note_size(packet)
         if self.frozen:
-            return depth_first.next_hop(
-                packet, self.router.id, estimates, lambda fresh: min(fresh, key=estimates.__getitem__)
-            )
+            return depth_first.next_hop(packet, self._id, estimates, partial(min, key=estimates.__getitem__))
         best = least(estimates)
         if self._favourites.get(destination) != best:
             self.note_favourite(destination, best)
@@ -88,7 +83,7 @@ class QCore(DelayLearner):
             self.answer(previous, packet.destination)
 
     def answer(self, neighbour: int, destination: int) -> None:
-        if outlook := self.outlook(destination):
+        if (outlook := self.outlook(destination)) is not None:
             self.feedback.send(neighbour, named(Reinforcement, (destination, outlook)))
 
     def outlook(self, destination: int) -> Outlook | None:
@@ -98,12 +93,19 @@ class QCore(DelayLearner):
         if not estimates:
             return None
         best = least(estimates)
-        delay = self.router.forward_wait + estimates[best]
-        return named(Outlook, (microseconds(delay), round(CERTAIN * self.confidence(destination, best))))
+        wait, estimate = self.router.forward_wait, estimates[best]
+        confidence = self.confidence(destination, best)
+        told = CERTAIN if confidence == 1 else round(CERTAIN * confidence)
+        return named(Outlook, (microseconds(wait + estimate), told))
 
     def hear(self, destination: int, neighbour: int, outlook: Outlook) -> None:
         if neighbour in self.neighbours.up and not self.frozen:
-            self.learn(destination, neighbour, outlook.delay / 1e6, outlook.confidence / CERTAIN)
+            delay, confidence, certain = outlook.delay, outlook.confidence, CERTAIN
+            self.learn(destination, neighbour, delay / 1e6, confidence / certain)
+
+    def _read_estimates(self, destination: int) -> dict[int, float]:
+        """What this returns is only read, so it may be a learner's own table."""
+        return self.estimates(destination)
 
     def _on_reinforcement(self, neighbour: int, signal: Reinforcement) -> None:
         destination, outlook = signal.destination, signal.outlook

@@ -16,6 +16,7 @@ from pydantic import Field
 from routerd.algorithms.learning.mlp import Floats, Mlp, Row
 from routerd.api import Context, Interval, RouterId
 from routerd.protocols.parts.delay_learner import DelayLearnerOptions
+from routerd.protocols.parts.neighbours import HelloProtocol
 from routerd.protocols.parts.saved import check_neighbours
 from routerd.protocols.qlearning.base import QCore
 
@@ -63,7 +64,7 @@ class SavedNetwork(NamedTuple):
     samples: tuple[Sample, ...]
 
 
-class Konrs(QCore):
+class Konrs(QCore, HelloProtocol):
     """Q-routing with a neural network that estimates delays from the destination and the queues."""
 
     Options = KonrsOptions

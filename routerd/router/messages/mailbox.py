@@ -14,11 +14,6 @@ from routerd.router.messages.sizing import sizer_of
 from routerd.router.packet import MESSAGE_OVERHEAD_BYTES, ControlFrame, pack
 
 
-def microseconds(seconds: float) -> int:
-    """Takes 3 to 5 bytes on the wire, where a float takes 9."""
-    return int(seconds * 1e6 + 0.5) if seconds < 1e7 else 10**13
-
-
 class MessageKind:
     """What all routers that listen for one shape under one code have in common."""
 

@@ -2,6 +2,8 @@ cimport cython
 
 cdef Py_ssize_t UNSURE
 
+cpdef microseconds(double seconds)
+
 
 cdef class Sizer:
     cpdef Py_ssize_t size(self, value) except -2

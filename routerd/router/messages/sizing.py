@@ -25,6 +25,11 @@ _LOWER_LIMITS = {Ge: "ge", Gt: "gt", MinLen: "min_length"}
 _UPPER_LIMITS = {Le: "le", Lt: "lt", MaxLen: "max_length"}
 
 
+def microseconds(seconds: float) -> int:
+    """Takes 3 to 5 bytes on the wire, where a float takes 9."""
+    return int(seconds * 1e6 + 0.5) if seconds < 1e7 else 10**13
+
+
 class Sizer:
     """Of one shape. This one is for those that it knows nothing of."""
 

@@ -1,0 +1,110 @@
+"""What KOCRA does for each packet: stages 2 and 3 of `kocra`, whose equations the numbers are."""
+
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from routerd.algorithms.learning.choice import beyond, inverse_powers
+from routerd.algorithms.paths import Path
+from routerd.api import Context, Microseconds, Packet, RouterId, microseconds
+from routerd.protocols.linkstate.path_drawing import PathDrawing
+from routerd.protocols.parts.budget import ANSWER_SHARE, Budget
+from routerd.protocols.parts.named import named
+
+
+class Reinforcement(NamedTuple):
+    beyond: tuple[RouterId, ...]
+    """The routers after the sender, which name the path."""
+    delay: Microseconds
+    """T in (1): the sender's queue plus its estimate for those routers."""
+    queue: Microseconds
+
+
+_ARRIVED = Reinforcement((), 0, 0)
+
+
+class Estimate:
+    """For a remaining path. It leaves out the wait in this router, which is read afresh for each packet."""
+
+    __slots__ = ("delay", "idle", "next_queue", "silent_rounds", "size")
+
+    def __init__(self, idle: float, size: int, delay: float, next_queue: float = 0.0) -> None:
+        self.idle, self.size, self.delay, self.next_queue = idle, size, delay, next_queue
+        self.silent_rounds = 0
+
+
+class PathDelays(PathDrawing):
+    def __init__(self, router: Context, options: Any) -> None:
+        super().__init__(router, options)
+        self._estimates: dict[Path, Estimate] = {}
+        self._ports = router.ports
+        self._rate = options.learning_rate
+        self._frozen = not options.learn
+        self._error = 0.0
+        self._answers = Budget(router, self.neighbours, ANSWER_SHARE)
+        router.listen(Reinforcement, self._learn)
+
+    def draw(self, packet: Packet, ahead: Path) -> int | None:
+        next_hop = PathDrawing.draw(self, packet, ahead)
+        if next_hop is not None and not self._frozen:
+            self._in_use(self.remaining(packet), packet.size)
+        return next_hop
+
+    def on_arrival(self, packet: Packet, previous: int) -> None:
+        if self._frozen:
+            return
+        if not (ahead := beyond(packet.header, self._id)):
+            self._answers.send(previous, _ARRIVED)
+        elif ahead[0] in self.neighbours.up:
+            queue, wait = self.router.forward_wait, self._ports[ahead[0]].wait
+            queue += wait
+            delay = queue + self._in_use(ahead, packet.size).delay
+            self._answers.send(
+                previous, named(Reinforcement, (ahead, microseconds(delay), microseconds(queue)))
+            )
+
+    def _learn(self, neighbour: int, signal: Reinforcement) -> None:
+        estimate = self._estimates.get((neighbour,) + signal.beyond)  # noqa: RUF005
+        if estimate is not None and not self._frozen:
+            delay, queue = signal.delay, signal.queue
+            error = self.neighbours.link_time(neighbour, estimate.size) + delay / 1e6 - estimate.delay
+            estimate.delay += self._rate * error  # (2)
+            estimate.next_queue += self._rate * (queue / 1e6 - estimate.next_queue)
+            estimate.silent_rounds = 0
+            self._error += (abs(error) - self._error) / 64.0
+
+    def weights(self, paths: list[Path], size: int) -> list[float]:
+        options = self.options
+        if options.rule == "fixed":
+            delays = [self._outlook(path, size)[0] for path in paths]
+            best = delays.index(min(delays))
+            other = (1 - options.p_max) / max(len(paths) - 1, 1)
+            return [options.p_max if index == best else other for index in range(len(paths))]
+        # (4) as a product.
+        return inverse_powers([self._outlook(path, size) for path in paths], options.alpha, options.beta)
+
+    def _outlook(self, path: Path, size: int) -> tuple[float, float]:
+        """D and T of (4). Both include one transmission, so that neither is ever zero."""
+        port = self._ports[path[1]]
+        wait, transmission = port.wait, port.transmit_time(size)
+        if (estimate := self._estimates.get(path[1:])) is not None:
+            return wait + estimate.delay, estimate.next_queue + transmission
+        return wait + self._idle_delay(path[1:], size), transmission
+
+    def describe(self, path: Path) -> dict[str, float]:
+        delay, queue = self._outlook(path, self.last_size)
+        values: dict[str, float] = super().describe(path)  # type: ignore[misc]
+        return values | {"delay_ms": 1e3 * delay, "queue_ms": 1e3 * queue}
+
+    def _in_use(self, ahead: Path, size: int) -> Estimate:
+        estimate = self._estimates.get(ahead)
+        if estimate is None:
+            idle = self._idle_delay(ahead, size)
+            estimate = self._estimates[ahead] = Estimate(idle, size, idle)
+        estimate.size = size
+        return estimate
+
+    def _idle_delay(self, ahead: Path, size: int) -> float:
+        known = self.map.links
+        links = (known.get(a, {}).get(b) for a, b in pairwise(ahead))
+        beyond = sum(8 * size / link.rate + link.delay / 1e6 for link in links if link)
+        return self.neighbours.link_time(ahead[0], size) + beyond

@@ -1,0 +1,18 @@
+cimport cython
+
+from routerd.algorithms.learning.choice cimport beyond, weighted
+from routerd.protocols.parts.hellos cimport Neighbours
+
+
+cdef class PathDrawing:
+    cdef public object router, options, map, last_size, last_weights
+    cdef public Neighbours neighbours
+    cdef readonly dict _paths
+    cdef object _id, _uniform
+
+    cpdef weights(self, paths, size)
+    cpdef remaining(self, packet)
+    @cython.locals(ahead=tuple)
+    cpdef route(self, packet, previous)
+    @cython.locals(key=tuple, paths=list, path=tuple)
+    cpdef draw(self, packet, ahead)

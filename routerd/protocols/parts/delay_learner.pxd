@@ -1,0 +1,20 @@
+cimport cython
+
+from routerd.protocols.parts.hellos cimport Neighbours
+
+
+cdef class DelayLearner:
+    cdef public object router, options, _id
+    cdef public Neighbours neighbours
+    cdef public bint frozen
+    cdef public dict _ports
+    cdef dict _favourites
+    cdef double _mean_size, _error
+    cdef long long _changes
+
+    @cython.locals(wait=double)
+    cpdef double hop_time(self, neighbour) except? -1
+    @cython.locals(size=double)
+    cpdef note_size(self, packet)
+    cpdef note_error(self, double seconds)
+    cpdef note_favourite(self, destination, way)

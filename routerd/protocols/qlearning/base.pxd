@@ -1,0 +1,25 @@
+cimport cython
+
+from routerd.algorithms.learning.choice cimport least
+from routerd.protocols.parts.budget cimport Budget
+from routerd.protocols.parts.delay_learner cimport DelayLearner
+from routerd.router.messages.sizing cimport microseconds
+
+cdef object named
+
+
+cdef class QCore(DelayLearner):
+    cdef public Budget feedback
+    cdef public object on_choice
+
+    cpdef estimates(self, destination)
+    cpdef learn(self, destination, neighbour, double beyond, double confidence)
+    cpdef double confidence(self, destination, neighbour) except? -1
+    cpdef route(self, packet, previous)
+    cpdef on_arrival(self, packet, previous)
+    cpdef answer(self, neighbour, destination)
+    @cython.locals(wait=double, estimate=double, told=object)
+    cpdef outlook(self, destination)
+    @cython.locals(delay=double, confidence=double, certain=double)
+    cpdef hear(self, destination, neighbour, outlook)
+    cdef _read_estimates(self, destination)

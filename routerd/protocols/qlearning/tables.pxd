@@ -1,0 +1,33 @@
+cimport cython
+from libc cimport math
+
+from routerd.protocols.parts.estimates cimport EstimateTable
+from routerd.protocols.qlearning.base cimport QCore
+
+cdef double FAST
+
+
+cdef class QTable(QCore):
+    cdef readonly EstimateTable _table
+    cdef bint _is_read_as_it_is
+
+    cpdef estimates(self, destination)
+    cpdef move(self, destination, neighbour, double beyond, double rate)
+    cdef _read_estimates(self, destination)
+
+
+cdef class FixedRateRules(QTable):
+    cpdef learn(self, destination, neighbour, double beyond, double confidence)
+
+
+cdef class ConfidenceRules(QTable):
+    cdef public dict _confidences
+
+    @cython.locals(confidence=double, updated=double, now=double, rate=double, decay=double)
+    cpdef double confidence(self, destination, neighbour) except? -1
+    cpdef learn(self, destination, neighbour, double beyond, double confidence)
+
+
+cdef class DualRules(ConfidenceRules):
+    cpdef route(self, packet, previous)
+    cpdef on_arrival(self, packet, previous)
