@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from routerd.router.context import Context as Context
+from routerd.router.forwarding_table import ForwardingTable as ForwardingTable
 from routerd.router.interfaces.congestion import CongestionControl as CongestionControl
 from routerd.router.interfaces.congestion import Connection as Connection
 from routerd.router.interfaces.congestion import TcpOptions as TcpOptions
@@ -20,6 +21,7 @@ from routerd.router.interfaces.protocol import Offer as Offer
 from routerd.router.interfaces.protocol import Protocol as Protocol
 from routerd.router.interfaces.protocol import Reference as Reference
 from routerd.router.interfaces.protocol import Route as Route
+from routerd.router.interfaces.protocol import TableProtocol as TableProtocol
 from routerd.router.interfaces.protocol import Truth as Truth
 from routerd.router.interfaces.scheduler import Scheduler as Scheduler
 from routerd.router.messages.packed import from_bytes as from_bytes

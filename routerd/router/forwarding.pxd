@@ -1,6 +1,7 @@
 cimport cython
 
 from routerd.support.event_queue cimport EventQueue
+from routerd.router.forwarding_table cimport ForwardingTable
 from routerd.router.messages.mailbox cimport Inbox
 from routerd.router.packet cimport Carried, HeaderCheck, Packet
 from routerd.router.port cimport Port
@@ -20,14 +21,16 @@ cdef class Router:
     cdef public Accounts accounts
     cdef public dict _by_peer, _held
     cdef public frozenset own_hosts
+    cdef ForwardingTable _table
     cdef Py_ssize_t _ttl
     cdef bint _watches_arrivals, _is_gateway
     cdef object __weakref__
 
     cpdef originate(self, Packet packet)
     cpdef bint holds(self, Packet packet) except -1
-    @cython.locals(inlet=Port, packet=Packet)
     cpdef receive(self, Carried frame, neighbour)
+    @cython.locals(packet=Packet)
+    cdef receive_at(self, Port inlet, Carried frame, neighbour)
     @cython.locals(port=Port)
     cpdef audit(self)
     @cython.locals(port=Port)

@@ -6,9 +6,10 @@ from functools import partial
 from random import Random
 
 from routerd.router.context import Context
+from routerd.router.forwarding_table import ForwardingTable
 from routerd.router.instruments import Instruments, Reading
 from routerd.router.interfaces.observer import Observer
-from routerd.router.interfaces.protocol import HOLD, Protocol, Route
+from routerd.router.interfaces.protocol import HOLD, Protocol, Route, TableProtocol
 from routerd.router.interfaces.scheduler import Scheduler
 from routerd.router.messages.headers import header_check
 from routerd.router.messages.mailbox import Inbox, Mailbox
@@ -72,6 +73,16 @@ class Setup:
     is_live: bool = False
 
 
+def _table_of(protocol: Protocol) -> ForwardingTable | None:
+    """If its `route` does nothing but read one."""
+    if (
+        isinstance(protocol, TableProtocol)
+        and getattr(protocol.route, "__func__", None) is TableProtocol.route
+    ):
+        return protocol.forwarding_table
+    return None
+
+
 class Router:
     _context = Context
 
@@ -108,6 +119,7 @@ class Router:
                 del context.ports[host]
             self.protocol = setup.make_protocol(context)
             self._check_header = header_check(self.protocol.header_shape, setup.network_size)
+            self._table = _table_of(self.protocol)
         except (Exception, SystemExit) as error:
             raise RouterFailure(id) from error
         self._watches_arrivals = type(self.protocol).on_arrival is not Protocol.on_arrival
@@ -124,7 +136,9 @@ class Router:
             raise RouterFailure(self.id) from error
 
     def receive(self, frame: Frame, neighbour: int) -> None:
-        inlet = self.ports[neighbour]
+        self.receive_at(self.ports[neighbour], frame, neighbour)
+
+    def receive_at(self, inlet: Port, frame: Frame, neighbour: int) -> None:
         inlet.inner_heard_at = self._clock.now
         if self._observer:
             self._observer.arrived(self._clock.now, self.id, neighbour, frame)
@@ -243,7 +257,8 @@ class Router:
                 previous = None
         if next_hop is None:
             packet.inner_check_header = self._check_header
-            next_hop = self.protocol.route(packet, previous)
+            table = self._table
+            next_hop = self.protocol.route(packet, previous) if table is None else table.next_hop(packet)
         if (port := self._by_peer.get(next_hop)) is not None:
             packet.inner_check_header = None
             port.inner_send(packet)

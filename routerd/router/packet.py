@@ -83,9 +83,9 @@ class Packet(Carried):
     """A data packet. The testbed's marks on it take no link time."""
 
     __slots__ = (
-        "inner_born", "inner_check_header", "inner_destination", "inner_ecn", "inner_flow", "inner_header",
-        "inner_header_size", "inner_id", "inner_lag", "inner_probe", "inner_source", "inner_tally",
-        "inner_traffic_class", "inner_trail",
+        "inner_born", "inner_check_header", "inner_destination", "inner_ecn", "inner_flow", "inner_flow_key",
+        "inner_header", "inner_header_size", "inner_id", "inner_lag", "inner_probe", "inner_source",
+        "inner_tally", "inner_traffic_class", "inner_trail",
     )  # fmt: skip
 
     source: Final[int] = read_only("source")
@@ -97,6 +97,12 @@ class Packet(Carried):
     def __init__(
         self, flow: int, source: int, destination: int, size: int, traffic_class: TrafficClass, born: int
     ) -> None:
+        self.inner_init(flow, source, destination, size, traffic_class, born)
+
+    def inner_init(
+        self, flow: int, source: int, destination: int, size: int, traffic_class: TrafficClass, born: int
+    ) -> None:
+        """Compiled, `Packet.__new__` and this are much quicker than a call of the class."""
         self.inner_source = source
         self.inner_destination = destination
         self.inner_size = size
@@ -106,6 +112,7 @@ class Packet(Carried):
         self.inner_header_size = 0
         self.inner_check_header: HeaderCheck | None = None  # only while the packet is in a protocol's hands
         self.inner_flow = flow  # its index in the plan
+        self.inner_flow_key: int | None = None  # once it is worked out
         self.inner_id = 0  # a recording numbers the packets
         self.inner_born = born  # on the run's clock, in nanoseconds
         self.inner_trail = [source]  # the routers that it has reached
@@ -119,6 +126,14 @@ class Packet(Carried):
 
         It is no hash: mix it before taking some of its bits.
         """
+        return self.inner_key()
+
+    def inner_key(self) -> int:
+        if self.inner_flow_key is None:
+            self.inner_flow_key = self._new_key()
+        return self.inner_flow_key
+
+    def _new_key(self) -> int:
         return ((self.inner_flow + 1) << 16 | self.inner_source) << 16 | self.inner_destination
 
     @property

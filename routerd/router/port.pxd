@@ -27,8 +27,11 @@ cdef class Port(Target):
     cpdef on_event(self, _)
     @cython.locals(refused=Carried)
     cpdef inner_send(self, Carried frame)
-    @cython.locals(refused=Carried)
+    @cython.locals(refused=Carried, never_fits=cython.bint)
     cpdef _send_within_limit(self, Carried frame)
+    cdef Carried _push(self, Carried frame)
+    @cython.locals(limit=cython.longlong)
+    cdef long long _room(self) except? -1
     cpdef inner_send_first(self, ControlFrame frame)
     cpdef _remove(self, Carried frame, reason)
     cpdef _wake_when_idle(self)

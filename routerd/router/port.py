@@ -169,13 +169,7 @@ class Port(Target):
         self.inner_data_bytes += frame.inner_size
         if self._observer:
             self._observer.queued(self._clock.now, self._timers.router, self.inner_addressee(frame), frame)
-        if self._join is None:
-            refused = self.inner_scheduler.push(frame)
-        elif self.inner_queued < self.inner_capacity:
-            self._join(frame)
-            refused = None
-        else:
-            refused = frame
+        refused = self._push(frame)
         if refused is None:
             if self.inner_queued >= self.inner_capacity:
                 raise ValueError(
@@ -191,7 +185,7 @@ class Port(Target):
     def _send_within_limit(self, frame: Frame) -> None:
         """For a limit in bytes, or one that has changed. The scheduler still only needs to count frames."""
         room, now = self._room(), self._clock.now
-        never_fits = self.inner_byte_limit is not None and frame.inner_size > self.inner_byte_limit
+        never_fits = self.inner_byte_limit is not None and frame.inner_size > room + self.inner_data_bytes
         if never_fits and not self._waking and self.inner_idle_at <= now:
             self._transmit(frame)
             return
@@ -204,7 +198,7 @@ class Port(Target):
             1 if self.inner_byte_limit is None else frame.inner_size
         )
         self.inner_data_bytes += frame.inner_size
-        refused = self.inner_scheduler.push(frame)
+        refused = self._push(frame)
         self._counts.queue_changes(now, self.inner_queued)
         self.inner_queued += 1
         if refused is not None:
@@ -215,11 +209,20 @@ class Port(Target):
         if self.inner_queued:
             self._wake_when_idle()
 
+    def _push(self, frame: Frame) -> Frame | None:
+        if self._join is None:
+            return self.inner_scheduler.push(frame)
+        if self.inner_queued >= self.inner_capacity:
+            return frame
+        self._join(frame)
+        return None
+
     def _room(self) -> int:
         """In the limit's unit. It is negative while the queue is over the limit."""
         if self.inner_byte_limit is None:
             return self.inner_frame_limit - self.inner_queued
-        return self.inner_byte_limit - self.inner_data_bytes
+        limit = self.inner_byte_limit
+        return limit - self.inner_data_bytes
 
     def inner_discard(self, frame: Frame) -> None:
         """The scheduler has dropped a frame that waited."""

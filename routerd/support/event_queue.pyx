@@ -5,7 +5,9 @@ An entry names a slot of a Python list, which holds its action and argument wher
 them. The entries past the heap's end name the free slots.
 """
 
+from cpython.list cimport PyList_GET_ITEM, PyList_SET_ITEM
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
+from cpython.ref cimport Py_DECREF, Py_INCREF
 
 NEVER = 2**62
 cdef long long _NEVER = NEVER
@@ -16,7 +18,16 @@ cdef inline long long _clamped(time) except? -1:
 
 
 cdef inline bint _precedes(Entry* a, Entry* b) noexcept:
-    return a.time < b.time or (a.time == b.time and a.order < b.order)
+    # With no branch, as the processor could not guess it. The sum breaks a tie of the times.
+    return a.time < b.time + (a.order < b.order)
+
+
+cdef inline object _swap(list held, Py_ssize_t slot, new):
+    old = <object>PyList_GET_ITEM(held, slot)
+    Py_INCREF(new)
+    PyList_SET_ITEM(held, slot, new)
+    Py_DECREF(old)
+    return old
 
 
 cdef class Target:
@@ -91,7 +102,8 @@ cdef class EventQueue:
         cdef Py_ssize_t index = self._size, parent
         self._order += 2  # the lowest bit tells a posted event
         cdef Entry entry = Entry(time, self._order | is_posted, heap[index].slot)
-        self._held[entry.slot], self._held[entry.slot + 1] = action, argument
+        _swap(self._held, entry.slot, action)
+        _swap(self._held, entry.slot + 1, argument)
         while index:
             parent = (index - 1) >> 1
             if heap[parent].time <= time:
@@ -120,16 +132,17 @@ cdef class EventQueue:
         cdef Entry* heap = self._heap
         cdef Py_ssize_t size = self._size, index = 0, child = 1
         cdef Entry first = heap[0], last = heap[size]
+        # The last entry belongs near the bottom, so the gap sinks all the way, and the entry rises from there.
         while child < size:
-            child += child + 1 < size and _precedes(&heap[child + 1], &heap[child])
-            if _precedes(&last, &heap[child]):
-                break
+            child += (child + 1 < size) & _precedes(&heap[child + 1], &heap[child])
             heap[index] = heap[child]
             index, child = child, 2 * child + 1
+        while index and _precedes(&last, &heap[(index - 1) >> 1]):
+            heap[index] = heap[(index - 1) >> 1]
+            index = (index - 1) >> 1
         heap[index] = last
         heap[size].slot = first.slot
-        action, argument = self._held[first.slot], self._held[first.slot + 1]
-        self._held[first.slot] = self._held[first.slot + 1] = None
+        action, argument = _swap(self._held, first.slot, None), _swap(self._held, first.slot + 1, None)
         self.now = first.time
         if first.order & 1:
             (<Target>action).on_event(argument)

@@ -482,7 +482,7 @@ class Network:
             wire.impairments = Impairments(partial(self._wire_stream, a, b), self.plan.directions[a, b].loss)
         if wire.impairments:
             wire.impairments.set(link, faults.since(("loss", a, b)))
-        wire.receiver = self.routers.get(b)
+        wire.lead_to(self.routers.get(b))
         if faults.is_cut(a, b):
             wire.blocked, wire.blocked_at = Drop.LINK_DOWN, faults.since(("cut", a, b))
         else:

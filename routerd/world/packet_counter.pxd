@@ -5,20 +5,29 @@ from routerd.support.event_queue cimport EventQueue
 from routerd.router.packet cimport Packet
 from routerd.world.packet_log cimport PacketLog
 
-cdef long long CE
+cdef long long CE, _BUCKETS_PER_E, _MOST_DELAY, _ROUTERS
+
+
+cdef long long _pair_number(long long flow, long long source, long long destination) except? -1
+@cython.locals(router=cython.longlong, seen=cython.longlong)
+cdef bint _has_looped(list trail) except -1
+
+
+cdef class _Bucket:
+    cdef long long number, total
 
 
 cdef class _Last:
     cdef long long born, delay, delay_in_warmup
 
 
+@cython.no_gc
 cdef class _Tally:
     cdef long long sent, delivered, dropped, delivered_bytes, hops, longest_delay, successions
-    cdef long long looped, reordered
-    cdef object delay, delay_changes  # long delays could add up to more than 64 bits
-    cdef bint is_taken
-    cdef object cell
-    cdef dict delays
+    cdef long long delay, delay_changes, looped, reordered
+    cdef bint is_taken, measured
+    cdef object cell, destination, flow, source
+    cdef dict buckets
     cdef _Last last
 
 
@@ -26,18 +35,20 @@ cdef class PacketCounter:
     cdef public object changed_at, start
     cdef public PacketLog log
     cdef object _real_time, _busy_until, _blame, _dropped_messages, _link_drops, _refused
-    cdef dict _cells, _rejections, _pairs, _last, _rejected
+    cdef dict _buckets, _cells, _rejections, _pairs, _last, _rejected
     cdef EventQueue _clock
-    cdef long long _warmup
+    cdef list _closed
+    cdef long long _delay, _warmup
 
     @cython.locals(pair=_Tally)
     cpdef sent(self, Packet packet)
-    @cython.locals(pair=_Tally, now=cython.longlong, lag=cython.longlong, index=cython.longlong, bucket=list)
+    @cython.locals(pair=_Tally, now=cython.longlong, lag=cython.longlong, index=cython.longlong, bucket=_Bucket)
     cpdef delivered(self, Packet packet, is_overtaken=*)
     @cython.locals(pair=_Tally)
     cpdef dropped(self, router, Packet packet, reason, fault_at, link)
-    cdef _Tally _new_pair(self, key)
-    cdef _first_delivery(self, _Tally pair, flow, source, destination, measured)
+    @cython.locals(key=cython.longlong, pair=_Tally)
+    cdef _Tally _tally_of(self, Packet packet)
+    cdef _first_delivery(self, _Tally pair)
     cdef _cell(self, router, flow, measured)
-    @cython.locals(pair=_Tally)
-    cdef list _take_pairs(self)
+    @cython.locals(bucket=_Bucket, buckets=dict, pair=_Tally, sums=list)
+    cdef _close_tallies(self)

@@ -14,9 +14,25 @@ from routerd.world.report import Counts, PairCounts, Rejection, Report
 
 BUCKETS_PER_E = 200
 """Delays are kept in buckets that are 0.5% wide."""
+_BUCKETS_PER_E = BUCKETS_PER_E  # compiled, a C number, which other modules cannot import
 
-_ROUTERS = 2**16
+_ROUTERS = 10_007  # more than there can be, and odd, so that the numbers of pairs spread well in a dict
+_MOST_DELAY = 2**60  # a sum that passes this is put aside, as it must fit in 64 bits
 _EMPTIED = Drop.LINK_DOWN, Drop.ROUTER_DOWN
+
+
+def _pair_number(flow: int, source: int, destination: int) -> int:
+    return (flow * _ROUTERS + source) * _ROUTERS + destination
+
+
+def _has_looped(trail: list[int]) -> bool:
+    """A bit for each router rules out nearly all trails, without the cost of a set."""
+    seen = 0
+    for router in trail:
+        if seen >> router % 61 & 1:
+            return len(set(trail)) < len(trail)
+        seen |= 1 << router % 61
+    return False
 
 
 def _has_circled(trail: list[int]) -> bool:
@@ -32,20 +48,34 @@ class _Last:
         self.born, self.delay, self.delay_in_warmup = 0, -1, -1
 
 
+class _Bucket:
+    __slots__ = ("number", "total")
+
+    def __init__(self) -> None:
+        self.number = self.total = 0
+
+
 class _Tally:
     """A pair's `PairCounts` in the making, with its part of the destination's `Counts`."""
 
     __slots__ = (
-        "cell", "delay", "delay_changes", "delays", "delivered", "delivered_bytes", "dropped", "hops", "is_taken",
-        "last", "longest_delay", "looped", "reordered", "sent", "successions",
+        "buckets", "cell", "delay", "delay_changes", "delivered", "delivered_bytes", "destination", "dropped",
+        "flow", "hops", "is_taken", "last", "longest_delay", "looped", "measured", "reordered", "sent", "source",
+        "successions",
     )  # fmt: skip
 
     # From the first delivery:
     cell: Counts
-    delays: dict[int, list[int]]
+    buckets: dict[int, _Bucket]
     last: _Last
 
-    def __init__(self) -> None:
+    def __init__(self, packet: Packet, measured: bool) -> None:
+        self.flow, self.source, self.destination = (
+            packet.inner_flow,
+            packet.inner_source,
+            packet.inner_destination,
+        )
+        self.measured = measured
         self.sent = self.delivered = self.dropped = self.delivered_bytes = self.hops = self.longest_delay = 0
         self.delay = self.delay_changes = self.successions = self.looped = self.reordered = 0
         self.is_taken = False
@@ -73,38 +103,33 @@ class PacketCounter:
         self._cells: dict[tuple[int, int, bool], Counts] = {}
         self._dropped_messages = 0
         self._rejections: dict[str, Rejection] = {}
-        self._pairs: dict[tuple[int, int, int, bool], _Tally] = {}
+        self._pairs: dict[int, _Tally] = {}
+        self._buckets: dict[tuple[int, bool], tuple[Counts, dict[int, _Bucket]]] = {}
+        """By flow and phase, with the cell that is to get them."""
+        self._delay = 0
+        """The sum of those in `_pairs`."""
+        self._closed: list[tuple[int, int, int, bool, PairCounts]] = []
         self._link_drops: Counter[tuple[int, int]] = Counter()
         self._last: dict[int, _Last] = {}
         self._rejected: dict[int, int] = {}
         self._refused: Counter[tuple[int, str]] = Counter()
 
     def sent(self, packet: Packet) -> None:
-        key = (
-            packet.inner_flow,
-            packet.inner_source,
-            packet.inner_destination,
-            packet.inner_born >= self._warmup,
-        )
-        packet.inner_tally = pair = self._pairs.get(key) or self._new_pair(key)
+        packet.inner_tally = pair = self._tally_of(packet)
         pair.sent += 1
         if self.log is not None:
             self.log.sent(packet)
 
     def delivered(self, packet: Packet, is_overtaken: bool | None = None) -> None:
         """Order is judged within the pair, unless the endpoint does that for a connection."""
-        # It runs for every packet, so it calls no helper in the usual case.
         born, now, trail = packet.inner_born, self._clock.now, packet.inner_trail
         measured = born >= self._warmup
         pair = packet.inner_tally
         if pair is None or pair.is_taken:
-            key = packet.inner_flow, packet.inner_source, packet.inner_destination, measured
-            pair = self._pairs.get(key) or self._new_pair(key)
+            pair = self._tally_of(packet)
         if not pair.delivered:
-            self._first_delivery(
-                pair, packet.inner_flow, packet.inner_source, packet.inner_destination, measured
-            )
-        if len(trail) > 3 and len(set(trail)) < len(trail):
+            self._first_delivery(pair)
+        if len(trail) > 3 and _has_looped(trail):
             pair.looped += 1
             pair.cell.circled += _has_circled(trail)
         if packet.inner_ecn == CE:
@@ -119,12 +144,11 @@ class PacketCounter:
         if self.log is not None:
             self.log.ended(packet, trail, DELIVERED, NO_FAULT, now, lag)
         delay = now - born
-        index = int(math.log(delay + 1 if delay > 0 else 1) * BUCKETS_PER_E)
-        if bucket := pair.delays.get(index):
-            bucket[0] += 1
-            bucket[1] += delay
-        else:
-            pair.delays[index] = [1, delay]
+        index = int(math.log(delay + 1 if delay > 0 else 1) * _BUCKETS_PER_E)
+        if (bucket := pair.buckets.get(index)) is None:
+            bucket = pair.buckets[index] = _Bucket()
+        bucket.number += 1
+        bucket.total += delay
         pair.delivered += 1
         pair.delivered_bytes += packet.inner_size - packet.inner_header_size
         pair.hops += len(trail) - 1
@@ -145,23 +169,19 @@ class PacketCounter:
         if before >= 0:
             pair.delay_changes += delay - before if delay > before else before - delay
             pair.successions += 1
+        self._delay += delay
+        if self._delay > _MOST_DELAY:
+            self._close_tallies()
 
     def dropped(
         self, router: int, packet: Packet, reason: Drop, fault_at: int | None, link: tuple[int, int] | None
     ) -> None:
-        key = (
-            packet.inner_flow,
-            packet.inner_source,
-            packet.inner_destination,
-            packet.inner_born >= self._warmup,
-        )
-        trail = packet.inner_trail
-        pair = self._pairs.get(key) or self._new_pair(key)
+        trail, pair = packet.inner_trail, self._tally_of(packet)
         pair.dropped += 1
-        cell = self._cell(router, packet.inner_flow, key[-1])
+        cell = self._cell(router, packet.inner_flow, pair.measured)
         cell.dropped[reason] = cell.dropped.get(reason, 0) + 1
         cell.hops += len(trail) - 1
-        if len(set(trail)) < len(trail):
+        if _has_looped(trail):
             cell.looped += 1
             cell.circled += _has_circled(trail)
         if link:
@@ -197,12 +217,12 @@ class PacketCounter:
         self._refused[router, reason] += 1
 
     def take(self, ports: list[tuple[int, int, PortCounts]]) -> Report:
-        pairs = self._take_pairs()
+        self._close_tallies()
         report = Report(
             start=self.start,
             end=self._clock.now,
             cells=[(*key, counts) for key, counts in self._cells.items()],
-            pairs=pairs,
+            pairs=self._closed,
             ports=ports,
             link_drops=[(*link, number) for link, number in self._link_drops.items()],
             log=[] if self.log is None else self.log.take(self._clock.now),
@@ -213,38 +233,43 @@ class PacketCounter:
         )
         self.start, self._dropped_messages = self._clock.now, 0
         self._cells, self._rejections, self._rejected, self._refused = {}, {}, {}, Counter()
-        self._pairs, self._link_drops = {}, Counter()
+        self._closed, self._link_drops = [], Counter()
         return report
 
-    def _new_pair(self, key: tuple[int, int, int, bool]) -> _Tally:
-        pair = self._pairs[key] = _Tally()
+    def _tally_of(self, packet: Packet) -> _Tally:
+        measured = packet.inner_born >= self._warmup
+        key = 2 * _pair_number(packet.inner_flow, packet.inner_source, packet.inner_destination) + measured
+        if (pair := self._pairs.get(key)) is None:
+            pair = self._pairs[key] = _Tally(packet, measured)
         return pair
 
-    def _first_delivery(self, pair: _Tally, flow: int, source: int, destination: int, measured: bool) -> None:
+    def _first_delivery(self, pair: _Tally) -> None:
         """Of this pair in this report."""
-        cell = pair.cell = self._cells.get((destination, flow, measured)) or self._cell(
-            destination, flow, measured
-        )
-        pair.delays = cell.delays
-        number = (flow * _ROUTERS + source) * _ROUTERS + destination
+        pair.cell = self._cell(pair.destination, pair.flow, pair.measured)
+        pair.buckets = self._buckets.setdefault((pair.flow, pair.measured), (pair.cell, {}))[1]
+        number = _pair_number(pair.flow, pair.source, pair.destination)
         pair.last = self._last.get(number) or self._last.setdefault(number, _Last())
 
     def _cell(self, router: int, flow: int, measured: bool) -> Counts:
         key = router, flow, measured
         return self._cells.get(key) or self._cells.setdefault(key, Counts())
 
-    def _take_pairs(self) -> list[tuple[int, int, int, bool, PairCounts]]:
-        """It also completes the cells with what was counted only for pairs."""
-        taken = []
-        for (flow, source, destination, measured), pair in self._pairs.items():
+    def _close_tallies(self) -> None:
+        """It also completes the cells with what was counted only for pairs and flows."""
+        for cell, buckets in self._buckets.values():
+            for index, bucket in buckets.items():
+                sums = cell.delays.setdefault(index, [0, 0])
+                sums[0] += bucket.number
+                sums[1] += bucket.total
+        for pair in self._pairs.values():
             counts = PairCounts(
                 pair.sent, pair.delivered, pair.dropped, pair.delivered_bytes, pair.hops, pair.delay,
                 pair.longest_delay, pair.delay_changes, pair.successions,
             )  # fmt: skip
             pair.is_taken = True
-            taken.append((flow, source, destination, measured, counts))
+            self._closed.append((pair.flow, pair.source, pair.destination, pair.measured, counts))
             if pair.sent:
-                self._cell(source, flow, measured).sent += pair.sent
+                self._cell(pair.source, pair.flow, pair.measured).sent += pair.sent
             if pair.delivered:
                 cell = pair.cell
                 cell.delivered += pair.delivered
@@ -257,4 +282,4 @@ class PacketCounter:
                     cell.reordered += pair.reordered
                 if pair.longest_delay > cell.longest_delay:
                     cell.longest_delay = pair.longest_delay
-        return taken
+        self._pairs, self._buckets, self._delay = {}, {}, 0

@@ -41,7 +41,7 @@ class Counts:
     dropped: dict[str, int] = field(default_factory=dict)
     """By reason."""
     delays: dict[int, list[int]] = field(default_factory=dict)
-    """For each bucket, how many delays fell in it and their sum."""
+    """For each bucket, how many delays fell in it and their sum. In a report, one cell has all of its flow's."""
     longest_delay: int = 0
     lags: dict[int, int] = field(default_factory=dict)
     """How many packets lagged by each whole number of milliseconds above 0."""

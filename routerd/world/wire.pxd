@@ -3,13 +3,14 @@ cimport cython
 from routerd.support.event_queue cimport EventQueue
 from routerd.router.forwarding cimport Router
 from routerd.router.packet cimport Carried, Packet
-from routerd.router.port cimport Outlet
+from routerd.router.port cimport Outlet, Port
 
 
 cdef class Wire(Outlet):
     cdef public object source, target, impairments, blocked, blocked_at, _accounts, _send
     cdef public long long delay, _last_due
-    cdef public Router receiver
+    cdef Router _receiver
+    cdef Port _inlet
     cdef public EventQueue clock
 
     @cython.locals(due=cython.longlong)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from routerd.router.forwarding import Accounts, Router
 from routerd.router.packet import Drop, Frame, Packet
-from routerd.router.port import Outlet
+from routerd.router.port import Outlet, Port
 from routerd.support.event_queue import EventQueue
 from routerd.world.impairments import Impairments
 
@@ -17,8 +17,8 @@ Transport = Callable[["Wire"], Send]
 
 class Wire(Outlet):
     __slots__ = (
-        "_accounts", "_last_due", "_send", "blocked", "blocked_at", "clock", "delay", "impairments", "receiver",
-        "source", "target",
+        "_accounts", "_inlet", "_last_due", "_receiver", "_send", "blocked", "blocked_at", "clock", "delay",
+        "impairments", "source", "target",
     )  # fmt: skip
 
     def __init__(
@@ -31,11 +31,17 @@ class Wire(Outlet):
         """None until it first has loss or jitter."""
         self.blocked: Drop | None = None
         self.blocked_at: int | None = None
-        self.receiver: Router | None = None
+        self._receiver: Router | None = None
         self.clock = clock
         self._accounts = accounts
         self._last_due = 0
         self._send = transport(self) if transport else None
+
+    def lead_to(self, receiver: Router | None) -> None:
+        """None while that router is down."""
+        self._receiver = receiver
+        if receiver is not None:
+            self._inlet: Port = receiver.ports[self.source]
 
     def carry(self, frame: Frame, finish: int) -> None:
         if self.blocked:
@@ -78,11 +84,11 @@ class Wire(Outlet):
 
     def on_event(self, frame: Frame) -> None:
         """Its last bit has arrived."""
-        if self.blocked or self.receiver is None:
+        if self.blocked or self._receiver is None:
             reason = self.blocked or Drop.ROUTER_DOWN
             self._accounts.dropped(self.target, frame, reason, self.blocked_at, (self.source, self.target))
         else:
-            self.receiver.receive(frame, self.source)
+            self._receiver.receive_at(self._inlet, frame, self.source)
 
 
 class Delays:

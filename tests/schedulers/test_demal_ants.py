@@ -109,7 +109,7 @@ def test_targets_are_met_again_after_a_router_lost_all_that_it_had_learned():
 def test_an_ant_dies_in_a_routing_loop():
     simulation = Simulation(bundled_plan("demal-chain", duration="6s", warmup="0s", ttl=6))
     simulation.run_until(0)
-    simulation.network.routers[2].protocol._next_hop[4] = 1
+    simulation.network.routers[2].protocol.forwarding_table.known[4] = (1,)
     simulation.clock.run_until(6 * SECOND)
     assert 0 < simulation.totals.control[True].ports.messages["ant"] <= 2 * 6 * 3
 

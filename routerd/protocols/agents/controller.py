@@ -215,7 +215,7 @@ class Controller(AgentProtocol, GivenCosts, Reference):
             hops = tuple(peers[port] for port in ways.allowed(destination, visited)[:1])
         if not hops:
             return None
-        hop = self._choose(packet, hops)
+        hop = self.forwarding_table.choose(packet, hops)
         if behind:
             packet.set_header(None if hop == destination else behind)
         return hop

@@ -1,31 +1,40 @@
 """Shortest paths by cost, hop by hop, on a flooded map: OSPF's way (RFC 2328)."""
 
-from hashlib import blake2s
 from typing import ClassVar, Literal
 
-from routerd.algorithms.flows.dealing import Dealer, Split
-from routerd.algorithms.hashing import bucket_of
 from routerd.algorithms.paths import Graph
 from routerd.algorithms.repairs import coverage
-from routerd.api import Context, Packet, Route, Settings
+from routerd.api import Context, ForwardingTable, Route, Settings, TableProtocol
 from routerd.protocols.linkstate.base import LinkStateOptions, LinkStateProtocol
+from routerd.protocols.linkstate.equal_costs import EqualCosts
 from routerd.protocols.linkstate.fast_reroute import FastReroute, ProtectOptions
+from routerd.protocols.linkstate.maps import Map
 
 _MOST_FOR_COVERAGE = 1000  # routers. It takes a look at every pair.
 
 
-class ShortestPaths(LinkStateProtocol):
+class ShortestPaths(LinkStateProtocol, TableProtocol):
     """What spf and ecmp share, which is fast reroute."""
 
     Options: ClassVar[type[Settings]] = ProtectOptions
     _uses_all_hops: ClassVar[bool]
 
     def __init__(self, router: Context, options: LinkStateOptions) -> None:
+        self.forwarding_table = self._new_table()
         super().__init__(router, options)
         self._reroute: FastReroute | None = None
         if isinstance(options, ProtectOptions) and options.protect != "none":
-            self._reroute = FastReroute(self, options, self._choose, self._lsa_interval)
+            self._reroute = FastReroute(self, options, self.forwarding_table.choose, self._lsa_interval)
             self.route = self._reroute.route  # type: ignore[method-assign]
+
+    @property
+    def map(self) -> Map:
+        return self._map
+
+    @map.setter
+    def map(self, map: Map) -> None:
+        self._map = map
+        self.forwarding_table.clear()
 
     def routes(self, destination: int) -> list[Route]:
         if repair := self._reroute and self._reroute.repair(destination):
@@ -52,8 +61,11 @@ class ShortestPaths(LinkStateProtocol):
         if self._reroute:
             self._reroute.update()
 
-    def _choose(self, packet: Packet, hops: tuple[int, ...]) -> int:
-        return hops[0]
+    def _new_table(self) -> ForwardingTable:
+        return ForwardingTable(self._hops_to)
+
+    def _hops_to(self, destination: int) -> tuple[int, ...]:
+        return self._map.hops_to(destination)
 
 
 class Spf(ShortestPaths):
@@ -61,10 +73,6 @@ class Spf(ShortestPaths):
 
     routes_to_gateways = True
     _uses_all_hops = False
-
-    def route(self, packet: Packet, previous: int | None) -> int | None:
-        hops = self.map.first_hops.get(packet.destination) or self.map.hops_to(packet.destination)
-        return hops[0] if hops else None
 
 
 class SplitOptions(LinkStateOptions):
@@ -81,38 +89,19 @@ class Ecmp(ShortestPaths):
 
     Options: ClassVar[type[Settings]] = EcmpOptions
     options: SplitOptions
+    forwarding_table: EqualCosts
     routes_to_gateways = True
     _uses_all_hops = True
 
     def __init__(self, router: Context, options: SplitOptions) -> None:
         super().__init__(router, options)
-        self._salt = router.random.randbytes(8) if options.split == "flow" else b""
-        self._dealer = Dealer()
-        self._splits: dict[tuple[int, tuple[int, ...]], Split] = {}
+        self.forwarding_table.set_up(self, router.random.randbytes(8) if options.split == "flow" else b"")
 
     def on_map(self) -> None:
-        self._dealer, self._splits = Dealer(), {}
+        self.forwarding_table.deal_afresh()
 
-    def route(self, packet: Packet, previous: int | None) -> int | None:
-        hops = self.map.first_hops.get(packet.destination) or self.map.hops_to(packet.destination)
-        if not hops:
-            return None
-        return hops[0] if len(hops) == 1 else self._choose(packet, hops)
-
-    def _choose(self, packet: Packet, hops: tuple[int, ...]) -> int:
-        if len(hops) == 1:
-            return hops[0]
-        if self.options.split == "packet":
-            return hops[int(self.router.random.random() * len(hops))]
-        if self.options.split == "turn":
-            if (split := self._splits.get(key := (packet.destination, hops))) is None:
-                split = self._splits[key] = Split(dict.fromkeys(hops, 1 / len(hops)))
-            return self._dealer.deal(split, packet.size)
-        if self.options.split == "flow":
-            return hops[bucket_of(packet.flow_key, self._salt, len(hops))]
-        # With our own number in the hash, routers in a row do not all make the same choice.
-        pair = repr((self.router.id, packet.source, packet.destination)).encode()
-        return hops[int.from_bytes(blake2s(pair, digest_size=4).digest()) % len(hops)]
+    def _new_table(self) -> EqualCosts:
+        return EqualCosts(self._hops_to)
 
 
 def protection(cls: type, options: Settings, graph: Graph | None) -> tuple[float | None, float | None] | None:

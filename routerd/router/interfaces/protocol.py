@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Final
 
 from routerd.algorithms.paths import Graph
 from routerd.router.context import Context
+from routerd.router.forwarding_table import ForwardingTable
 from routerd.router.interfaces.hooks import Hooks
 from routerd.router.packet import Packet
 from routerd.support.settings import Settings
@@ -81,15 +82,23 @@ class Protocol(Hooks, ABC):
         return []
 
 
-class DefaultRoute(Protocol):
+class TableProtocol(Protocol):
+    """Its next hops depend only on the destination. Unless `route` is overridden, the router reads the table."""
+
+    forwarding_table: ForwardingTable
+
+    def route(self, packet: Packet, previous: int | None) -> int | None:
+        return self.forwarding_table.next_hop(packet)
+
+
+class DefaultRoute(TableProtocol):
     """What a host runs in place of a protocol that routes to gateways."""
 
     def __init__(self, router: Context) -> None:
         super().__init__(router, None)
         self._gateway = router.gateways[router.id]
-
-    def route(self, packet: Packet, previous: int | None) -> int:
-        return self._gateway
+        hops = (self._gateway,)
+        self.forwarding_table = ForwardingTable(lambda destination: hops)
 
     def routes(self, destination: int) -> list[Route]:
         return [Route(self._gateway)]

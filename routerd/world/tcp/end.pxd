@@ -1,3 +1,5 @@
+cimport cython
+
 from routerd.support.event_queue cimport EventQueue
 from routerd.world.tcp.segment cimport Segment
 
@@ -22,6 +24,7 @@ cdef class End:
     cdef public Host _host
     cdef public TcpFlow flow
     cdef public object connection, router, peer
+    cdef object _flow_key
     cdef public long long incarnation
     cdef long long _newest_born, _newest_order, _wake_at
 
@@ -29,4 +32,5 @@ cdef class End:
     cpdef on_wake(self)
     cdef _on_timer(self, long long now)
     cdef _wake_by(self, long long time)
+    @cython.locals(segment=Segment)
     cdef Segment _segment(self, flow, long long kind, long long number, long long size)

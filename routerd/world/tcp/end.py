@@ -54,6 +54,7 @@ class Host:
 
 class End:
     __slots__ = (
+        "_flow_key",
         "_host",
         "_newest_born",
         "_newest_order",
@@ -72,6 +73,7 @@ class End:
         self.router = router
         self.peer = peer
         self.incarnation = 0
+        self._flow_key: int | None = None
         self._wake_at = NEVER
         self._newest_born = self._newest_order = 0
 
@@ -100,8 +102,11 @@ class End:
 
     def _segment(self, flow: int, kind: int, number: int, size: int) -> Segment:
         host = self._host
-        segment = Segment(flow, self.router, self.peer, size, self.flow.traffic_class, host.clock.now)
+        segment = Segment.__new__(Segment)
+        segment.inner_init(flow, self.router, self.peer, size, self.flow.traffic_class, host.clock.now)
         segment.inner_kind, segment.inner_number = kind, number
         segment.inner_connection, segment.inner_incarnation = self.connection, self.incarnation
+        segment.inner_flow_key = self._flow_key
+        self._flow_key = segment.inner_key()
         host.outbox.append(segment)
         return segment

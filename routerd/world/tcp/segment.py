@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from routerd.router.packet import Packet
 from routerd.world.hosts.resequencer import Sequenced
 
 DATA: Final = 0
@@ -48,6 +49,5 @@ class Segment(Sequenced):
     def is_tcp(self) -> bool:
         return True
 
-    @property
-    def flow_key(self) -> int:
-        return super().flow_key << 64 | self.inner_connection
+    def _new_key(self) -> int:
+        return Packet._new_key(self) << 64 | self.inner_connection  # noqa: SLF001 (a direct call in C)

@@ -9,7 +9,7 @@ from random import Random
 from routerd.topology.plan.product_matrix import ProductRow
 from routerd.topology.schema.distributions import Spread
 from routerd.topology.schema.traffic import Traffic
-from routerd.world.traffic.poisson import poisson
+from routerd.world.traffic.poisson import ByMasses, ByRates, Poisson
 
 Departures = Iterator[tuple[float, int]]
 """Seconds since the start, and destination."""
@@ -20,23 +20,18 @@ _SPELLS_AT_A_TIME, _FAR_OFF = 1000, 30
 _NEGLIGIBLE = 1e-15  # packets a second; lower rates would overflow the clock
 
 
-def departures(traffic: Traffic, weights: Mapping[int, float], scale: float, random: Random) -> Departures:
+def departures(
+    traffic: Traffic, weights: Mapping[int, float], scale: float, random: Random
+) -> Poisson | Departures:
     """A weight times `scale` is the packets a second to that destination."""
     if traffic.pattern == "poisson" and isinstance(weights, ProductRow):
-        return _poisson_by_masses(weights, weights.total * scale, random)
+        total = weights.total * scale
+        return ByMasses(weights, total, random) if total > _NEGLIGIBLE else iter(())
     if not (rates := {to: rate for to, weight in weights.items() if (rate := weight * scale) > _NEGLIGIBLE}):
         return iter(())
     if traffic.pattern == "poisson":
-        return poisson(rates, random)
+        return ByRates(rates, random)
     return iter(heapq.merge(*(_of_pair(traffic, rate, to, random) for to, rate in rates.items())))
-
-
-def _poisson_by_masses(row: ProductRow, total: float, random: Random) -> Departures:
-    """The same draws as `poisson`, without a table for each source."""
-    time = 0.0
-    while total > _NEGLIGIBLE:
-        time += random.expovariate(total)
-        yield time, row.pick(random.random())
 
 
 def _of_pair(traffic: Traffic, rate: float, to: int, random: Random) -> Departures:

@@ -1,0 +1,13 @@
+cimport cython
+
+from routerd.router.forwarding_table cimport ForwardingTable
+from routerd.router.packet cimport Packet
+
+
+cdef class EqualCosts(ForwardingTable):
+    cdef object _dealer, _options, _protocol, _salt, _uniform
+    cdef str _split
+    cdef dict _hashes, _splits
+
+    @cython.locals(draw=cython.double, place=Py_ssize_t)
+    cpdef choose(self, Packet packet, tuple hops)
