@@ -4,7 +4,7 @@ import os
 import runpy
 import shutil
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,6 +21,7 @@ from setuptools.errors import CCompilerError, ExecError
 compiled = runpy.run_path("routerd/compiled.py")
 MODULES: dict[str, Path] = compiled["sources"]()
 FOLDER: Path = compiled["build_folder"](MODULES)
+SHARED: str = compiled["SHARED"]
 CACHE = Path("build/core")
 
 DIRECTIVES = {
@@ -36,7 +37,8 @@ DIRECTIVES = {
     "emit_code_comments": False,
 }
 FLAGS = [
-    "-O2",
+    "-O1",  # -O2 takes nearly twice as long to build, and is hardly faster
+    "-fno-plt",  # nearly every line calls into Python
     "-w",  # nobody can act on a warning about generated code
     "-g1",  # a native profiler can name the lines
     "-ffp-contract=off",  # without these two, some results would be rounded differently from Python's
@@ -58,15 +60,16 @@ class BuildCore(build_ext):
                 shutil.rmtree(old)
         if (builds / FOLDER.name).is_dir() or compiled["is_turned_off"]() or not self._can_compile():
             return
-        print("Compiling the core. The first time, this takes a minute or two.", file=sys.stderr)
         CACHE.mkdir(parents=True, exist_ok=True)
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            built = list(pool.map(self._build, self.extensions))
+            jobs = [pool.submit(self._build, extension) for extension in self.extensions]
+            for done, _ in enumerate(as_completed(jobs), 1):
+                _show_progress(done, len(jobs))
         builds.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=builds) as scratch:  # so that half a build is never found
             (whole := Path(scratch, "whole")).mkdir()
-            for extension, file in zip(self.extensions, built, strict=True):
-                shutil.copy(file, whole / f"{extension.name}.so")
+            for extension, job in zip(self.extensions, jobs, strict=True):
+                shutil.copy(job.result(), whole / f"{extension.name}.so")
             whole.rename(builds / FOLDER.name)
 
     def get_outputs(self) -> list[str]:
@@ -93,25 +96,42 @@ class BuildCore(build_ext):
             with _CYTHON_IS_BUSY:
                 if (cached := CACHE / f"{extension.name}-{self._key(extension)}.so").exists():
                     return cached
+                if extension.name == SHARED:
+                    extension = Extension(SHARED, [f"{scratch}/{SHARED.rpartition('.')[2]}.c"])
                 (in_c,) = cythonize(
                     extension,
                     build_dir=scratch,
                     compiler_directives=DIRECTIVES,
                     emit_linenums=True,
                     quiet=True,
+                    shared_utility_qualified_name=SHARED,
                 )
             objects = self.compiler.compile(in_c.sources, scratch, extra_postargs=FLAGS)
             self.compiler.link_shared_object(objects, "module.so", scratch)
             return Path(scratch, "module.so").replace(cached)
 
     def _key(self, extension: Extension) -> str:
-        files = sorted(create_dependency_tree().all_dependencies(extension.sources[0]))
+        files = [
+            file for each in extension.sources for file in create_dependency_tree().all_dependencies(each)
+        ]
         tools = sys.version, compiled["PLATFORM"], Cython.__version__, self.compiler.compiler_so
         contents = sorted(Path(file).read_bytes() for file in files)
         return sha256(repr((tools, DIRECTIVES, FLAGS, contents)).encode()).hexdigest()[:16]
 
 
+def _show_progress(done: int, modules: int) -> None:
+    """A terminal's line is written over. A log gets a line for each tenth."""
+    line = f"Compiling the core: {done} of {modules} modules"
+    if sys.stderr.isatty():
+        print(f"\r{line}", end="\n" if done == modules else "", file=sys.stderr, flush=True)
+    elif 10 * done // modules > 10 * (done - 1) // modules:
+        print(line, file=sys.stderr)
+
+
 setup(
-    ext_modules=[Extension(name, [os.path.relpath(path)]) for name, path in MODULES.items()],
+    ext_modules=[
+        Extension(SHARED, []),
+        *(Extension(name, [os.path.relpath(path)]) for name, path in MODULES.items()),
+    ],
     cmdclass={"build_ext": BuildCore},
 )

@@ -18,6 +18,10 @@ PLATFORM = EXTENSION_SUFFIXES[0].split(".")[1]
 
 SENT = "ROUTERD_SENT"
 """This variable is set where the package is a copy that came from another machine."""
+_TOLD = "ROUTERD_TOLD_SLOW"
+
+SHARED = "routerd._cython"
+"""Cython's own helpers, which would otherwise be compiled into each module. It has no source."""
 
 in_use = False
 
@@ -36,7 +40,7 @@ def sources() -> dict[str, Path]:
 
 def build_folder(modules: dict[str, Path]) -> Path:
     """Its name follows from the sources, so after an edit no build is found."""
-    digest = sha256()
+    digest = sha256(SHARED.encode())
     for name, path in modules.items():
         digest.update(name.encode())
         for file in sorted({path, path.with_suffix(".py"), path.with_suffix(".pxd")}):
@@ -72,8 +76,8 @@ def _usable(folder: Path) -> Path | None:
 
 def tell_if_slow() -> None:
     """Once, also for the processes that this one starts."""
-    if not in_use and not is_turned_off():
-        os.environ["ROUTERD_COMPILED"] = "0"
+    if not (in_use or is_turned_off() or _TOLD in os.environ):
+        os.environ[_TOLD] = "1"
         print(
             "routerd runs interpreted: the results are the same, but come up to four times more slowly. With a C "
             "compiler, `make core` in a clone or a new install compiles its core.",
@@ -87,19 +91,19 @@ class _Finder:
         self._modules = modules
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
-        if name not in self._modules:
+        if name != SHARED and name not in self._modules:
             return None
         file = str(self._folder / f"{name}.so")
-        spec = ModuleSpec(name, _Loader(name, file, self._modules[name]), origin=file)
+        spec = ModuleSpec(name, _Loader(name, file, self._modules.get(name)), origin=file)
         spec.has_location = True
         return spec
 
 
 class _Loader(ExtensionFileLoader):
-    def __init__(self, name: str, path: str, source: Path) -> None:
+    def __init__(self, name: str, path: str, source: Path | None) -> None:
         super().__init__(name, path)
         self._source = source
 
-    def get_source(self, fullname: str) -> str:  # type: ignore[override]
+    def get_source(self, fullname: str) -> str | None:  # type: ignore[override]
         """For the lines of a traceback."""
-        return self._source.read_text(encoding="utf-8")
+        return self._source.read_text(encoding="utf-8") if self._source else None
