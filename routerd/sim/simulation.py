@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from routerd import compiled
 from routerd.observe.replay.recorder import ReplayRecorder
@@ -89,7 +89,8 @@ class Simulation:
         self.totals = RunTotals(plan)
         self._recorder = None
         if saved and saved.selection:
-            observer = self._recorder = Recorder(plan, saved.selection, saved.add_records)
+            self._recorder = Recorder(plan, saved.selection, saved.add_records)
+            observer = cast(Observer, self._recorder)
         self.network = Network(
             plan,
             self.clock,

@@ -2,16 +2,13 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
-from itertools import count
 from typing import Any
 
-from routerd.observe.storage.csv_text import csv_text, inert
+from routerd.observe.storage.csv_buffer import CsvBuffer, cell
+from routerd.observe.storage.csv_text import inert
 from routerd.observe.storage.record_options import Selection
-from routerd.router.interfaces.observer import Observer
 from routerd.router.packet import ControlFrame, Drop, Frame, Packet
-from routerd.support.units import SECOND
+from routerd.support.event_queue import NEVER
 from routerd.topology.plan.flow_numbers import FlowKind
 from routerd.topology.plan.plan import Plan
 
@@ -24,157 +21,192 @@ COLUMNS = {
 }
 
 _ROWS_AT_A_TIME = 5000
+_NOT_YET = -1
 
 
-@dataclass(slots=True)
 class _Visit:
+    __slots__ = ("arrived", "frame", "hop", "left", "next_hop", "router", "size")
+
     frame: Frame
     router: int
     arrived: int
     size: int
     hop: int
-    next_hop: int | None = None
-    left: int | None = None
+    next_hop: int | None
+    left: int
 
 
-class Recorder(Observer):
+class Recorder:
+    """It has the methods of `Observer`, from which a compiled class cannot derive."""
+
     def __init__(self, plan: Plan, selection: Selection, write: Callable[[str, str], None]) -> None:
         """`write` takes a kind and more of its CSV."""
         self._plan = plan
-        self._names = list(map(inert, plan.names))
-        self._selection = selection
+        self._names = [cell(inert(name)) for name in plan.names]
+        self._start, self._stop = selection.start, min(selection.stop, NEVER)
         self._routers, self._flows = set(selection.routers), set(selection.flows)
+        self._probe = plan.flow_table.probe
         self._write = write
-        self._serials = [count() for _ in plan.names]
+        self._serials = [0] * len(plan.names)
         self._visits: dict[tuple[Frame, int], _Visit] = {}
+        self._newest: _Visit | None = None  # not in `_visits` yet, as most are over before the next begins
         self._leaving: _Visit | None = None  # the link may still drop it, in this same instant
-        self._rows: dict[str, list[tuple[object, ...]]] = {kind: [] for kind in selection.kinds}
-        self._flow_name = cache(self._name_flow)
+        self._packets = CsvBuffer() if "packets" in selection.kinds else None
+        self._messages = CsvBuffer() if "messages" in selection.kinds else None
+        self._flow_names: dict[int, bytes] = {}
 
     def take_over(self, since: int) -> None:
         """From a worker that died, which numbered fewer packets than microseconds have passed."""
-        self._serials = [count(since // 1000) for _ in self._names]
+        self._serials = [since // 1000] * len(self._names)
 
     def sent(self, time: int, router: int, frame: Frame) -> None:
         if isinstance(frame, Packet):
-            frame.inner_id = next(self._serials[router]) * len(self._names) + router
+            packet, serial = frame, self._serials[router]
+            packet.inner_id, self._serials[router] = serial * len(self._names) + router, serial + 1
         self._open(time, router, frame)
 
     def arrived(self, time: int, router: int, peer: int, frame: Frame) -> None:
-        if isinstance(frame, Packet) and (visit := self._open(time, router, frame)):
+        if isinstance(frame, Packet) and (visit := self._open(time, router, frame)) is not None:
             visit.hop += 1  # its trail does not have this router yet
 
     def queued(self, time: int, router: int, peer: int | None, frame: Frame) -> None:
-        if visit := self._visit(time, router, frame):
+        if (visit := self._visit(time, router, frame)) is not None:
             visit.next_hop, visit.size = peer, frame.inner_size
 
     def transmitted(self, time: int, router: int, peer: int | None, frame: Frame) -> None:
         self._let_go()
-        if visit := self._visit(time, router, frame):
+        if (visit := self._visit(time, router, frame)) is not None:
             visit.next_hop, visit.size, visit.left = peer, frame.inner_size, time
-            self._leaving = self._visits.pop((frame, router))
+            self._leaving = self._forget(visit)
 
     def delivered(self, time: int, router: int, packet: Packet) -> None:
-        if visit := self._visits.pop((packet, router), None):
-            self._close(visit, time, "delivered")
+        if (visit := self._find(router, packet)) is not None:
+            self._close(self._forget(visit), time, b"delivered")
 
     def dropped(self, time: int, router: int, frame: Frame, reason: Drop) -> None:
-        leaving = self._leaving
-        if leaving and leaving.frame is frame and (leaving.router, leaving.left) == (router, time):
+        visit = self._leaving
+        if visit is not None and visit.frame is frame and visit.router == router and visit.left == time:
             self._leaving = None
-            self._close(leaving, time, reason.value)
-        elif visit := self._visit(time, router, frame):
-            visit.hop += (
-                isinstance(frame, Packet) and frame.inner_trail[-1] != router
-            )  # it was cut off on its way here
-            self._close(self._visits.pop((frame, router)), time, reason.value)
+            self._close(visit, time, reason.encode())
+        elif (visit := self._visit(time, router, frame)) is not None:
+            if isinstance(frame, Packet) and frame.inner_trail[-1] != router:
+                visit.hop += 1  # it was cut off on its way here
+            self._close(self._forget(visit), time, reason.encode())
 
     def flush(self) -> None:
         self._let_go()
-        for kind, rows in self._rows.items():
-            if rows:
-                self._write(kind, csv_text(rows))
-                rows.clear()
+        for kind, rows in ("packets", self._packets), ("messages", self._messages):
+            if rows is not None and rows.rows:
+                self._write(kind, rows.take())
 
     def finish(self) -> None:
         self._let_go()
+        self._file_newest()
         for visit in self._visits.values():
-            self._close(visit, None, "in_flight")
+            self._close(visit, _NOT_YET, b"in_flight")
         self._visits.clear()
         self.flush()
 
+    def _find(self, router: int, frame: Frame) -> _Visit | None:
+        if (visit := self._newest) is not None and visit.frame is frame and visit.router == router:
+            return visit
+        return self._visits.get((frame, router))
+
+    def _forget(self, visit: _Visit) -> _Visit:
+        if visit is self._newest:
+            self._newest = None
+        else:
+            del self._visits[visit.frame, visit.router]
+        return visit
+
+    def _file_newest(self) -> None:
+        if (visit := self._newest) is not None:
+            self._visits[visit.frame, visit.router], self._newest = visit, None
+
     def _visit(self, time: int, router: int, frame: Frame) -> _Visit | None:
         """A packet has none yet if it never got in, or if a radio tries it anew."""
-        found = self._visits.get((frame, router))
-        return found or (self._open(time, router, frame) if isinstance(frame, Packet) else None)
+        found = self._find(router, frame)
+        return self._open(time, router, frame) if found is None and isinstance(frame, Packet) else found
 
     def _open(self, time: int, router: int, frame: Frame) -> _Visit | None:
         if self._routers and router not in self._routers:
             return None
+        hop = 0
         if isinstance(frame, Packet):
-            wanted = (
-                frame.inner_flow in self._flows
-                if self._flows
-                else frame.inner_flow != self._plan.flow_table.probe
-            )
-            if not wanted or "packets" not in self._rows:
+            packet = frame
+            is_wanted = packet.inner_flow in self._flows if self._flows else packet.inner_flow != self._probe
+            if not is_wanted or self._packets is None:
                 return None
-        elif "messages" not in self._rows:
+            hop = len(packet.inner_trail) - 1
+        elif self._messages is None:
             return None
-        hop = len(frame.inner_trail) - 1 if isinstance(frame, Packet) else 0
-        visit = self._visits[frame, router] = _Visit(frame, router, time, frame.inner_size, hop)
+        self._file_newest()
+        visit = self._newest = _Visit.__new__(_Visit)
+        visit.frame, visit.router, visit.arrived, visit.size = frame, router, time, frame.inner_size
+        visit.hop, visit.next_hop, visit.left = hop, None, _NOT_YET
         return visit
 
     def _let_go(self) -> None:
-        if visit := self._leaving:
+        if (visit := self._leaving) is not None:
             self._leaving = None
-            self._close(visit, visit.left, "forwarded" if isinstance(visit.frame, Packet) else "sent")
+            self._close(visit, visit.left, b"forwarded" if isinstance(visit.frame, Packet) else b"sent")
 
-    def _close(self, visit: _Visit, end: int | None, fate: str) -> None:
-        if not self._selection.start <= visit.arrived < self._selection.stop:
+    def _close(self, visit: _Visit, end: int, fate: bytes) -> None:
+        if not self._start <= visit.arrived < self._stop:
             return
-        frame, names = visit.frame, self._names
-        where = names[visit.router], None if visit.next_hop is None else names[visit.next_hop]
-        times = (
-            _seconds(visit.arrived),
-            _seconds(visit.left),
-            None if end is None else (end - visit.arrived) / 1e6,
-        )
-        if isinstance(frame, ControlFrame):
-            rows = self._rows["messages"]
-            fields = json.dumps(_with_names(frame.inner_message), separators=(",", ":"), default=_plain)
-            rows.append((frame.inner_kind, *where, visit.size, *times, fate, fields))
+        frame = visit.frame
+        if isinstance(frame, Packet):
+            assert self._packets is not None
+            kind, rows = "packets", self._packets
+            self._add_packet(rows, frame, visit, end, fate)
         else:
-            rows = self._rows["packets"]
-            ends = (
-                self._flow_name(frame.inner_flow),
-                names[frame.inner_source],
-                names[frame.inner_destination],
-            )
-            rows.append(
-                (
-                    frame.inner_id,
-                    *ends,
-                    visit.size,
-                    _seconds(frame.inner_born),
-                    visit.hop,
-                    *where,
-                    *times,
-                    fate,
-                )
-            )
-        if len(rows) >= _ROWS_AT_A_TIME:
-            self._write("messages" if isinstance(frame, ControlFrame) else "packets", csv_text(rows))
-            rows.clear()
+            assert self._messages is not None
+            kind, rows = "messages", self._messages
+            self._add_message(rows, frame, visit, end, fate)
+        rows.end_row()
+        if rows.rows >= _ROWS_AT_A_TIME:
+            self._write(kind, rows.take())
 
-    def _name_flow(self, number: int) -> str:
+    def _add_packet(self, row: CsvBuffer, packet: Packet, visit: _Visit, end: int, fate: bytes) -> None:
+        row.number(packet.inner_id)
+        row.text(self._flow_names.get(packet.inner_flow) or self._name_flow(packet.inner_flow))
+        row.text(self._names[packet.inner_source])
+        row.text(self._names[packet.inner_destination])
+        row.number(visit.size)
+        row.seconds(packet.inner_born)
+        row.number(visit.hop)
+        self._add_routers(row, visit)
+        self._add_times(row, visit, end)
+        row.text(fate)
+
+    def _add_message(self, row: CsvBuffer, frame: ControlFrame, visit: _Visit, end: int, fate: bytes) -> None:
+        row.text(cell(frame.inner_kind))
+        self._add_routers(row, visit)
+        row.number(visit.size)
+        self._add_times(row, visit, end)
+        row.text(fate)
+        row.text(cell(_JSON.encode(_with_names(frame.inner_message))))
+
+    def _add_routers(self, row: CsvBuffer, visit: _Visit) -> None:
+        row.text(self._names[visit.router])
+        row.text(b"" if visit.next_hop is None else self._names[visit.next_hop])
+
+    def _add_times(self, row: CsvBuffer, visit: _Visit, end: int) -> None:
+        row.seconds(visit.arrived)
+        if visit.left == _NOT_YET:
+            row.text(b"")
+        else:
+            row.seconds(visit.left)
+        if end == _NOT_YET:
+            row.text(b"")
+        else:
+            row.milliseconds(end - visit.arrived)
+
+    def _name_flow(self, number: int) -> bytes:
         table = self._plan.flow_table
         is_host = table.kind(number) == FlowKind.HOST
-        return inert(table.name(table.host_flow(number)) if is_host else self._plan.flows[number].name)
-
-
-def _seconds(time: int | None) -> str | None:
-    return None if time is None else f"{time // SECOND}.{time % SECOND:09}"
+        name = table.name(table.host_flow(number)) if is_host else self._plan.flows[number].name
+        return self._flow_names.setdefault(number, cell(inert(name)))
 
 
 def _with_names(value: Any) -> Any:
@@ -188,3 +220,6 @@ def _with_names(value: Any) -> Any:
 def _plain(value: Any) -> object:
     """Bytes, and numpy's scalars."""
     return value.item() if hasattr(value, "item") else bytes(value).hex()
+
+
+_JSON = json.JSONEncoder(separators=(",", ":"), default=_plain)
