@@ -1,7 +1,7 @@
 cimport cython
 
 from routerd.support.event_queue cimport EventQueue
-from routerd.router.forwarding_table cimport ForwardingTable
+from routerd.router.forwarding_table cimport Entry, ForwardingTable
 from routerd.router.messages.mailbox cimport Inbox
 from routerd.router.packet cimport Carried, HeaderCheck, Packet
 from routerd.router.port cimport Port
@@ -33,6 +33,6 @@ cdef class Router:
     cdef receive_at(self, Port inlet, Carried frame, neighbour)
     @cython.locals(port=Port)
     cpdef audit(self)
-    @cython.locals(port=Port)
+    @cython.locals(entry=Entry, port=Port)
     cdef _forward(self, Packet packet, previous, next_hop=*)
     cdef _forward_unwired(self, Packet packet, previous, next_hop)

@@ -251,15 +251,23 @@ class Router:
         if self._is_gateway and next_hop is None:
             if packet.inner_destination in self.own_hosts:
                 next_hop = packet.inner_destination
-                packet.inner_check_header = self._check_header
-                packet.set_header(None)
+                if packet.inner_header is not None:
+                    packet.inner_check_header = self._check_header
+                    packet.set_header(None)
             elif previous in self.own_hosts:
                 previous = None
+        port = None
         if next_hop is None:
             packet.inner_check_header = self._check_header
-            table = self._table
-            next_hop = self.protocol.route(packet, previous) if table is None else table.next_hop(packet)
-        if (port := self._by_peer.get(next_hop)) is not None:
+            if self._table is None:
+                next_hop = self.protocol.route(packet, previous)
+            else:
+                entry = self._table.inner_entry(packet.inner_destination)
+                if (port := entry.port) is None:
+                    next_hop = self._table.inner_pick(packet, entry)
+                    if len(entry.hops) == 1:
+                        entry.port = self._by_peer.get(next_hop)
+        if port is not None or (port := self._by_peer.get(next_hop)) is not None:
             packet.inner_check_header = None
             port.inner_send(packet)
         else:

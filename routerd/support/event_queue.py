@@ -41,6 +41,9 @@ class EventQueue:
         """Like `at`, for a time before `NEVER`."""
         heappush(self._heap, (time, next(self._order), target.on_event, argument))
 
+    post_arrival = post
+    """For the end of a link. Compiled, it is quicker where its times come in order."""
+
     def posted(self) -> list[tuple[Target, Any]]:
         """The events of `post` that are still to run, in their order."""
         events: list[Any] = sorted(self._heap)

@@ -78,7 +78,8 @@ class Endpoints(Accounts):
         if self._observer:
             self._observer.dropped(self._clock.now, router, frame, reason)
         if isinstance(frame, Packet):
-            self._find(frame).dropped(router, frame, reason, fault_at, link)
+            sink = self._by_flow.get(frame.inner_flow) or self._find(frame)
+            sink.dropped(router, frame, reason, fault_at, link)
         else:
             self._counter.dropped_message()
 

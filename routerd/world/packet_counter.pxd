@@ -9,7 +9,7 @@ cdef long long CE, _BUCKETS_PER_E, _MOST_DELAY, _ROUTERS
 
 
 cdef long long _pair_number(long long flow, long long source, long long destination) except? -1
-@cython.locals(router=cython.longlong, seen=cython.longlong)
+@cython.locals(bit=cython.ulonglong, router=cython.longlong, seen=cython.ulonglong)
 cdef bint _has_looped(list trail) except -1
 
 

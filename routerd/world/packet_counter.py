@@ -29,9 +29,11 @@ def _has_looped(trail: list[int]) -> bool:
     """A bit for each router rules out nearly all trails, without the cost of a set."""
     seen = 0
     for router in trail:
-        if seen >> router % 61 & 1:
+        bit = 1
+        bit <<= router & 63
+        if seen & bit:
             return len(set(trail)) < len(trail)
-        seen |= 1 << router % 61
+        seen |= bit
     return False
 
 

@@ -68,7 +68,7 @@ class Wire(Outlet):
         if self._send:
             self._send(due, frame)
         else:
-            self.clock.post(due, self, frame)
+            self.clock.post_arrival(due, self, frame)
 
     def delay_now(self) -> int:
         return self.delay
@@ -80,7 +80,7 @@ class Wire(Outlet):
             self.expect(due, frame)
 
     def expect(self, due: int, frame: Frame) -> None:
-        self.clock.post(due, self, frame)
+        self.clock.post_arrival(due, self, frame)
 
     def on_event(self, frame: Frame) -> None:
         """Its last bit has arrived."""

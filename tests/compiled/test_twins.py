@@ -26,7 +26,11 @@ class Noting(Target):
 
 
 @settings(max_examples=100)
-@given(st.lists(st.tuples(st.sampled_from(["at", "post", "run"]), st.integers(0, 20)), max_size=150))
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(["at", "post", "post_arrival", "run"]), st.integers(0, 20)), max_size=150
+    )
+)
 def test_events_run_by_time_and_then_in_the_order_of_adding(steps):
     target, added = Noting(clock := EventQueue()), []
     for number, (kind, wait) in enumerate(steps):
@@ -34,14 +38,21 @@ def test_events_run_by_time_and_then_in_the_order_of_adding(steps):
             clock.run_until(clock.now + wait // 4)
             continue
         added.append((clock.now + wait, number))
-        (clock.at if kind == "at" else clock.post)(
-            added[-1][0], target.note if kind == "at" else target, number
-        )
+        getattr(clock, kind)(added[-1][0], target.note if kind == "at" else target, number)
     waiting = sorted(added)[len(target.seen) :]
     assert clock.pending == len(waiting)
-    assert clock.posted() == [(target, number) for _, number in waiting if steps[number][0] == "post"]
+    assert clock.posted() == [(target, number) for _, number in waiting if steps[number][0] != "at"]
     clock.run_until(10**6)
     assert target.seen == sorted(added)
+
+
+def test_any_number_of_arrivals_may_wait():
+    target, times = Noting(clock := EventQueue()), range(5000)
+    for time in times:
+        clock.post_arrival(time, target, None)
+        clock.run_until(time // 3)
+    clock.run_until(times[-1])
+    assert target.seen == [(time, None) for time in times]
 
 
 def test_an_event_may_raise_clear_the_queue_or_lie_beyond_64_bits():

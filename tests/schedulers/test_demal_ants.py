@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from routerd.api import Static
 from routerd.router.packet import ControlFrame
 from routerd.schedulers.demal.hop import Scent
 from routerd.schedulers.demal.options import DemalOptions
@@ -107,9 +108,14 @@ def test_targets_are_met_again_after_a_router_lost_all_that_it_had_learned():
 
 
 def test_an_ant_dies_in_a_routing_loop():
-    simulation = Simulation(bundled_plan("demal-chain", duration="6s", warmup="0s", ttl=6))
+    class TurnsBack(Static):
+        def route(self, packet, previous):
+            return 1 if (self.router.id, packet.destination) == (2, 4) else super().route(packet, previous)
+
+    simulation = Simulation(
+        bundled_plan("demal-chain", protocol=TurnsBack, duration="6s", warmup="0s", ttl=6)
+    )
     simulation.run_until(0)
-    simulation.network.routers[2].protocol.forwarding_table.known[4] = (1,)
     simulation.clock.run_until(6 * SECOND)
     assert 0 < simulation.totals.control[True].ports.messages["ant"] <= 2 * 6 * 3
 

@@ -5,8 +5,9 @@ from routerd.router.packet cimport Packet
 
 
 cdef class EqualCosts(ForwardingTable):
-    cdef object _dealer, _options, _protocol, _salt, _uniform
+    cdef object _dealer, _protocol, _salt, _uniform
     cdef str _split
+    cdef bint _draws
     cdef dict _hashes, _splits
 
     @cython.locals(draw=cython.double, place=Py_ssize_t)

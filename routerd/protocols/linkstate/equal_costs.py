@@ -20,19 +20,18 @@ class EqualCosts(ForwardingTable):
         self._salt = salt
         self._hashes: dict[int, int] = {}
         """Of recent flows, since a hash takes longer than all else in a hop."""
-        self._options = self._split = None
         self.deal_afresh()
 
     def deal_afresh(self) -> None:
+        self._split = self._protocol.options.split
+        self._draws = self._split == "packet"
         self._dealer = Dealer()
         self._splits: dict[tuple[int, tuple[int, ...]], Split] = {}
 
     def choose(self, packet: Packet, hops: tuple[int, ...]) -> int:
         if len(hops) == 1:
             return hops[0]
-        if (options := self._protocol.options) is not self._options:  # an option is slow to read
-            self._options, self._split = options, options.split
-        if self._split == "packet":
+        if self._draws:
             draw = self._uniform()
             place = int(draw * len(hops))
             return hops[place]

@@ -65,7 +65,8 @@ class ShortestPaths(LinkStateProtocol, TableProtocol):
         return ForwardingTable(self._hops_to)
 
     def _hops_to(self, destination: int) -> tuple[int, ...]:
-        return self._map.hops_to(destination)
+        hops = self._map.hops_to(destination)
+        return hops if self._uses_all_hops else hops[:1]
 
 
 class Spf(ShortestPaths):

@@ -1,6 +1,6 @@
-from functools import lru_cache, partial
+from functools import lru_cache
 
-from routerd.algorithms.next_hops import NextHops, next_hops, packed_arcs
+from routerd.algorithms.next_hops import Hops, NextHops, next_hops, packed_arcs
 from routerd.api import ForwardingTable, Reference, Route, TableProtocol, Truth
 
 
@@ -9,12 +9,16 @@ class Static(TableProtocol, Reference):
 
     def reveal(self, truth: Truth) -> None:
         self._paths = _paths(truth)
-        self.forwarding_table = ForwardingTable(partial(self._paths.first_hops, self.router.id))
+        self.forwarding_table = ForwardingTable(self._first_hop)
 
     def routes(self, destination: int) -> list[Route]:
-        here = self.router.id
-        hops = self._paths.first_hops(here, destination)[:1]
-        return [Route(hop, values={"cost": self._paths.distance(here, destination)}) for hop in hops]
+        return [
+            Route(hop, values={"cost": self._paths.distance(self.router.id, destination)})
+            for hop in self._first_hop(destination)
+        ]
+
+    def _first_hop(self, destination: int) -> Hops:
+        return self._paths.first_hops(self.router.id, destination)[:1]
 
 
 @lru_cache(maxsize=1)

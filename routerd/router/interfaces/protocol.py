@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Final
 
 from routerd.algorithms.paths import Graph
 from routerd.router.context import Context
-from routerd.router.forwarding_table import ForwardingTable
+from routerd.router.forwarding_table import ForwardingTable, OneWay
 from routerd.router.interfaces.hooks import Hooks
 from routerd.router.packet import Packet
 from routerd.support.settings import Settings
@@ -97,8 +97,7 @@ class DefaultRoute(TableProtocol):
     def __init__(self, router: Context) -> None:
         super().__init__(router, None)
         self._gateway = router.gateways[router.id]
-        hops = (self._gateway,)
-        self.forwarding_table = ForwardingTable(lambda destination: hops)
+        self.forwarding_table = OneWay(self._gateway)
 
     def routes(self, destination: int) -> list[Route]:
         return [Route(self._gateway)]

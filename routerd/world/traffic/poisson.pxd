@@ -12,9 +12,10 @@ cdef class Poisson:
 
 
 cdef class ByRates(Poisson):
-    cdef list _bounds, _destinations
+    cdef double[::1] _bounds
+    cdef list _destinations
 
-    @cython.locals(bound=cython.double, half=Py_ssize_t, left=Py_ssize_t, place=Py_ssize_t)
+    @cython.locals(half=Py_ssize_t, left=Py_ssize_t, place=Py_ssize_t)
     cdef _pick(self, double share)
 
 

@@ -1,6 +1,8 @@
+# cython: overflowcheck=False
 """The usual pattern of departures, which is compiled."""
 
 import math
+from array import array
 from itertools import accumulate
 from random import Random
 
@@ -27,7 +29,7 @@ class Poisson:
 
 class ByRates(Poisson):
     def __init__(self, rates: dict[int, float], random: Random) -> None:
-        self._destinations, self._bounds = list(rates), list(map(float, accumulate(rates.values())))
+        self._destinations, self._bounds = list(rates), array("d", accumulate(rates.values()))
         Poisson.__init__(self, self._bounds[-1], random)
 
     def _pick(self, share: float) -> int:
@@ -35,8 +37,7 @@ class ByRates(Poisson):
         point, place, left = share * self._total, 0, len(self._bounds)
         while left > 1:
             half = left >> 1
-            bound = self._bounds[place + half - 1]
-            place += half * (bound <= point)
+            place += half * (self._bounds[place + half - 1] <= point)
             left -= half
         return self._destinations[place]
 
