@@ -106,7 +106,9 @@ class BuildCore(build_ext):
                     quiet=True,
                     shared_utility_qualified_name=SHARED,
                 )
-            objects = self.compiler.compile(in_c.sources, scratch, extra_postargs=FLAGS)
+            objects = self.compiler.compile(
+                in_c.sources, scratch, extra_postargs=FLAGS + in_c.extra_compile_args
+            )
             self.compiler.link_shared_object(objects, "module.so", scratch)
             return Path(scratch, "module.so").replace(cached)
 

@@ -49,6 +49,8 @@ Period = Annotated[float, Quantity(TIME, 0.001, LONGEST_TIME)]
 
 # These build on this module, and some need numpy, so each is imported when it is first asked for.
 if TYPE_CHECKING:
+    from routerd.algorithms.learning.choice import weighted as weighted
+    from routerd.algorithms.learning.network import NeuralNetwork as NeuralNetwork
     from routerd.protocols.agents.base import AgentOptions as AgentOptions
     from routerd.protocols.agents.base import AgentProtocol as AgentProtocol
     from routerd.protocols.agents.controller import Controller as Controller
@@ -69,6 +71,7 @@ if TYPE_CHECKING:
     from routerd.protocols.linkstate.somra import Somra as Somra
     from routerd.protocols.linkstate.spf import Ecmp as Ecmp
     from routerd.protocols.linkstate.spf import Spf as Spf
+    from routerd.protocols.parts.estimates import EstimateTable as EstimateTable
     from routerd.protocols.parts.neighbours import HelloOptions as HelloOptions
     from routerd.protocols.parts.neighbours import HelloProtocol as HelloProtocol
     from routerd.protocols.policy.protocol import Policy as Policy

@@ -56,6 +56,12 @@ def test_the_example_topology_meets_its_own_expectations(shell):
     assert shell.json("sim", "net.yaml")["classes"]["voice"]["met"]
 
 
+def test_the_example_with_the_compiled_parts_delivers():
+    links, traffic = [[0, 1], [1, 3], [0, 2], [2, 3]], [{"from": 0, "to": 3, "rate": "50pps"}]
+    scenario = routerd.build(routers=4, links=links, traffic=traffic, protocol=plug_in("ShortWaits"))
+    assert routerd.simulate(scenario.changed(warmup="1s", duration="2s")).packets.delivered_share == 1
+
+
 def test_the_example_learner_learns(tmp_path):
     (tmp_path / "mine.py").write_text(example("guide/plug-ins.md", "python"))
     links = [{"between": [0, 3], "rate": "300kbps"}, [0, 1], [1, 2], [2, 3]]

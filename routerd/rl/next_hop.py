@@ -10,7 +10,8 @@ from gymnasium.spaces import Box, Dict, Discrete
 from pettingzoo import AECEnv
 
 from routerd.api import Context
-from routerd.protocols.policy.base import Choice, Layout, PolicyBase
+from routerd.protocols.policy.base import Layout, PolicyBase
+from routerd.protocols.policy.choices import Choice
 from routerd.protocols.policy.observation import ALLOWED, FEATURES, Observation
 from routerd.rl.environment import DRAWING, Info
 from routerd.rl.episodes import Episodes, Source, checked_options, with_protocol

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from routerd.api import Context
 from routerd.protocols.agents.base import Turn
-from routerd.protocols.policy.base import Choice, Layout, PolicyBase
+from routerd.protocols.policy.base import Layout, PolicyBase
+from routerd.protocols.policy.choices import Choice
 from routerd.protocols.policy.observation import FEATURES, Observation
 from routerd.rl.agents import ParallelRouters, Reward
 from routerd.rl.environment import DRAWING

@@ -6,8 +6,8 @@ import pickle
 import numpy as np
 import pytest
 
-from routerd.algorithms.learning.choice import weighted
-from routerd.api import Kocra, QRouting, Static, Tide
+from routerd import api
+from routerd.api import Kocra, QRouting, Static, Tide, weighted
 from tests.support.virtual import run
 
 FLOW = {"from": 0, "to": 2, "rate": "150pps", "start": "600ms"}
@@ -112,3 +112,59 @@ def test_a_wrong_number_of_weights_ends_the_run(weights):
 
 def test_single_precision_weights_are_drawn_in_double_precision():
     assert weighted(np.ones(2, np.float32), lambda: 0.5 - 1e-12) == 0
+
+
+_OF_LEARNERS = "route hop_time note_size note_error note_favourite on_neighbour"
+_OF_Q_ROUTING = f"{_OF_LEARNERS} on_arrival estimates learn confidence answer outlook hear"
+OVERRIDABLE = {
+    "QRouting": f"{_OF_Q_ROUTING} move",
+    "DualReinforcementQ": f"{_OF_Q_ROUTING} move",
+    "Konrs": _OF_Q_ROUTING,
+    "Cpn": f"{_OF_LEARNERS} on_arrival",
+    "AntNet": _OF_LEARNERS,
+    "Kocra": "route on_arrival draw weights remaining on_map",
+    "Somra": "route draw weights on_map",
+    "Halo": "route on_map on_neighbour",
+    "Policy": "route choose observe on_map",
+    "GraphPolicy": "route on_arrival ways_to hear",
+}
+
+
+@pytest.mark.parametrize("name", OVERRIDABLE)
+def test_overrides_are_called_and_those_that_only_call_super_change_nothing(name):
+    if name.endswith("Policy"):
+        pytest.importorskip("onnxruntime")
+    base, methods, called = getattr(api, name), OVERRIDABLE[name].split(), set()
+
+    def override(method):
+        def calls_super(self, *arguments):
+            called.add(method)
+            return getattr(super(derived, self), method)(*arguments)
+
+        return calls_super
+
+    derived = type("Derived", (base,), {method: override(method) for method in methods})
+    assert figures(square(derived)) == figures(square(base))
+    assert called == set(methods)
+
+
+def test_a_plug_in_can_keep_its_estimates_in_the_table():
+    class Avoids(api.HelloProtocol):
+        def __init__(self, router, options):
+            super().__init__(router, options)
+            self.table = api.EstimateTable(self.neighbours)
+
+        def on_neighbour(self, neighbour, up):
+            self.table.on_neighbour(neighbour, up)
+
+        def route(self, packet, previous):
+            if packet.destination in self.neighbours.up:
+                return packet.destination
+            hop = self.table.best(packet.destination).neighbour
+            self.table.move(packet.destination, hop, hop, 0.5)
+            rows.append(self.table.row(packet.destination))
+            return hop
+
+    rows = []
+    assert square(Avoids).packets.delivered_share == 1
+    assert rows[:3] == [{1: 0.5, 3: 0.0}, {1: 0.5, 3: 1.5}, {1: 0.75, 3: 1.5}]

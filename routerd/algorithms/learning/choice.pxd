@@ -1,6 +1,8 @@
 cimport cython
 from libc cimport math
 
+cdef double inf
+
 
 @cython.locals(best=object, lowest=cython.double, value=cython.double)
 cpdef least(values)
@@ -9,7 +11,10 @@ cpdef least(values)
 cpdef weighted(weights, uniform)
 
 @cython.locals(place=Py_ssize_t)
-cpdef beyond(tuple path, router)
+cpdef tuple beyond(tuple path, router)
+
+@cython.locals(place=Py_ssize_t)
+cpdef following(tuple path, router)
 
 @cython.locals(top=cython.double, score=cython.double)
-cpdef inverse_powers(list pairs, double alpha, double beta)
+cpdef list exponentials(scores)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from math import inf
 
 
 def least(values: dict[int, float]) -> int:
@@ -18,9 +19,10 @@ def weighted(weights: Sequence[float], uniform: Callable[[], float]) -> int:
     total = 0.0
     for weight in weights:
         total += float(weight)  # numpy would add in the weights' own precision
-    if not 0 < total < math.inf:
+    if not 0 < total < inf:
         raise ValueError(f"the weights must add up to a finite number above zero, not {total}")
-    draw, so_far, last = uniform() * total, 0.0, len(weights) - 1
+    draw, so_far, last = uniform(), 0.0, len(weights) - 1
+    draw *= total
     for index in range(last):
         so_far += float(weights[index])
         if draw < so_far:
@@ -38,10 +40,21 @@ def beyond(path: tuple[int, ...] | None, router: int) -> tuple[int, ...]:
     return ()
 
 
-def inverse_powers(pairs: list[tuple[float, float]], alpha: float, beta: float) -> list[float]:
-    """For each positive (a, b): 1 / (a^alpha b^beta), scaled so that the largest is 1 and nothing overflows."""
-    scores = [-alpha * math.log(a) - beta * math.log(b) for a, b in pairs]
+def following(path: tuple[int, ...] | None, router: int) -> int | None:
+    """The first of `beyond`, if there is one."""
+    if path is not None:
+        for place in range(len(path) - 1):
+            if path[place] == router:
+                return path[place + 1]
+    return None
+
+
+def exponentials(scores: list[float]) -> list[float]:
+    """Weights in proportion to e to the power of each score. The largest is 1, so that nothing overflows."""
     top = scores[0]
     for score in scores:
         top = max(top, score)
-    return [math.exp(score - top) for score in scores]
+    weights = []
+    for score in scores:
+        weights.append(math.exp(score - top))
+    return weights

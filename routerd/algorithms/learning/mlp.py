@@ -1,6 +1,6 @@
 """A small multilayer perceptron that estimates one value for each action, trained by back-propagation."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from itertools import pairwise
 from typing import Annotated
 
@@ -14,6 +14,14 @@ Row = tuple[Annotated[float, Field(ge=-1e9, le=1e9)], ...]
 """Parameters as they are saved."""
 
 _MOMENTUM, _SMOOTHING = 0.9, 0.999  # Adam's usual constants
+
+
+def check_rows(rows: Sequence[Row], ours: Sequence[Sized]) -> None:
+    """Raises ValueError unless saved rows have the shape of ours."""
+    if rows and len(rows[0]) != len(ours[0]):
+        raise ValueError(f"its network has hidden: {len(rows[0])}, and this one hidden: {len(ours[0])}")
+    if list(map(len, rows)) != list(map(len, ours)):
+        raise ValueError("its weights have the wrong shape")
 
 
 class Mlp:
@@ -46,10 +54,7 @@ class Mlp:
 
     def load(self, rows: Sequence[Row], start: int = 0) -> None:
         ours = self.rows(start)
-        if rows and len(rows[0]) != len(ours[0]):
-            raise ValueError(f"its network has hidden: {len(rows[0])}, and this one hidden: {len(ours[0])}")
-        if list(map(len, rows)) != list(map(len, ours)):
-            raise ValueError("its weights have the wrong shape")
+        check_rows(rows, ours)
         for row, values in zip(ours, rows, strict=True):
             row[:] = values
 

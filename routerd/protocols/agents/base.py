@@ -55,6 +55,9 @@ class AgentProtocol(Protocol):
         self.observed_at = 0.0
         """In `act`: when the observation was made that the action answers."""
         self.turn_for_env: Turn | None = None
+        self._turn_shapes: object = None
+        self._turn_lengths: Lengths = {}
+        """Of the named axes, for as long as observations have those shapes."""
         self._delay = ACTS_AFTER if router.is_live else max(options.inference_time, ACTS_AFTER)
         router.in_step(options.step, self._begin_turn)
         self._session: Any = None
@@ -110,7 +113,10 @@ class AgentProtocol(Protocol):
         if (seen := self.observe()) is not None:
             spaces = self._spaces[0]
             observation = _bounded(seen, spaces, "observe")
-            self.turn_for_env = turn = Turn(observation, lengths_in(observation, spaces, self.axes))
+            if (shapes := ([each.shape for each in observation.values()], self.axes)) != self._turn_shapes:
+                self._turn_lengths = lengths_in(observation, spaces, self.axes)
+                self._turn_shapes = shapes[0], self.axes.copy()
+            self.turn_for_env = turn = Turn(observation, self._turn_lengths)
             self.router.after(self._delay, partial(self._end_turn, turn, self.router.now))
 
     def _end_turn(self, turn: Turn, observed_at: float) -> None:

@@ -13,12 +13,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from routerd.api import BadMessage, Context, File, Packet, RouterId, Share
+from routerd.api import BadMessage, Context, File, RouterId, Share
 from routerd.protocols.agents.base import AgentOptions, AgentProtocol
 from routerd.protocols.agents.prices import PricedWays
 from routerd.protocols.agents.spaces import Arrays, Space, Spaces, resized
 from routerd.protocols.linkstate.base import LinkStateOptions
-from routerd.protocols.policy.meters import PortMeans
+from routerd.protocols.parts.named import named
+from routerd.protocols.policy.meters import PortMeans, flat
 from routerd.protocols.policy.observation import fill
 
 PORT_FEATURES = ("up", "link", "transmission", "use", "mean_wait", "wait", "fill", "mean_transmission")
@@ -71,7 +72,6 @@ class GraphPolicy(AgentProtocol, PricedWays):
         self._state = np.zeros((0, degree, self.state_size), np.float32)
         self._means = PortMeans(router)
         self._credits, self._next_rows = [0.0] * degree, [0] * degree
-        self._has_received = False
         router.listen(LearnedBytes, self.hear)
 
     def sizes(self) -> tuple[int, int]:
@@ -99,7 +99,7 @@ class GraphPolicy(AgentProtocol, PricedWays):
         self._renew_rows()
         if self._of_map is None:
             self._of_map = self._read_map()
-        ways, ports = self._of_map.copy(), np.reshape(self._read_ports(), (-1, len(PORT_FEATURES)))
+        ways, ports = self._of_map.copy(), np.array(self._read_ports()).reshape(-1, len(PORT_FEATURES))
         for destination, row in self.rows.items():
             if (each := self.destinations.get(destination)) and any(each.routed):
                 ways[row, :, TRAFFIC], each.routed = each.routed, [0] * len(self._ports)
@@ -111,9 +111,10 @@ class GraphPolicy(AgentProtocol, PricedWays):
     def act(self, action: Arrays) -> None:
         # With a long inference_time, some destinations have got their rows since.
         rows = {each: row for each, row in self.rows.items() if self._row_since[each] <= self.observed_at}
-        in_use = list(rows.values())
+        in_use = slice(None) if len(rows) == len(self._state) else list(rows.values())
         self._state[in_use] = action["next_state"][in_use]
-        prices, slopes = ((action[name] * self.mean_link).tolist() for name in ("prices", "slopes"))
+        unit = self.mean_link
+        prices, slopes = (action["prices"] * unit).tolist(), (action["slopes"] * unit).tolist()
         for destination, row in rows.items():
             each = self.destination(destination)
             each.prices, each.slopes = prices[row], slopes[row]
@@ -123,18 +124,25 @@ class GraphPolicy(AgentProtocol, PricedWays):
     def hear(self, neighbour: int, message: LearnedBytes) -> None:
         if len(message.content) != len(message.destinations) * self.message_bytes:
             raise BadMessage(f"it needs {self.message_bytes} bytes for each destination")
-        port, now, places, rows = self.port_of[neighbour], self.router.now, [], []
+        port, now, degree, size = (
+            self.port_of[neighbour],
+            self.router.now,
+            len(self._ports),
+            self.message_bytes,
+        )
+        content, quickest, rows = message.content, self._quickest_peers, self.rows
+        # For so few items, numpy's indexing takes far longer.
+        inbox, heard_at = self._inbox.view(np.uint8).ravel().data, flat(self._heard_at)
         for place, destination in enumerate(message.destinations):
-            if self._quickest_peer(destination) == neighbour:
+            if destination not in quickest:
+                ways = self.ways_to(destination)
+                quickest[destination] = ways[0][2].peer if ways else None
+            if quickest[destination] == neighbour:
                 self._used_at[destination] = now
-            if (row := self.rows.get(destination)) is not None:
-                places.append(place)
-                rows.append(row)
-        content = np.frombuffer(message.content, np.int8).reshape(-1, self.message_bytes)
-        self._inbox[rows, port], self._heard_at[rows, port] = content[places], now
-
-    def on_arrival(self, packet: Packet, previous: int) -> None:
-        self._has_received |= packet.destination == self.router.id
+            if destination in rows:
+                at = rows[destination] * degree + port
+                inbox[at * size : (at + 1) * size] = content[place * size : (place + 1) * size]
+                heard_at[at] = now
 
     def on_map(self) -> None:
         super().on_map()
@@ -144,12 +152,6 @@ class GraphPolicy(AgentProtocol, PricedWays):
     def on_neighbour(self, neighbour: int, up: bool) -> None:
         super().on_neighbour(neighbour, up)
         self._inbox[:, self.port_of[neighbour]] = self._heard_at[:, self.port_of[neighbour]] = 0
-
-    def _quickest_peer(self, destination: int) -> int | None:
-        if destination not in self._quickest_peers:
-            ways = self.ways_to(destination)
-            self._quickest_peers[destination] = ways[0][2].peer if ways else None
-        return self._quickest_peers[destination]
 
     def _renew_rows(self) -> None:
         """A row that is given up stays empty for a step, which tells a trainer that its state begins anew."""
@@ -186,7 +188,7 @@ class GraphPolicy(AgentProtocol, PricedWays):
         return ways
 
     def _read_ports(self) -> list[tuple[float, ...]]:
-        unit, size = self.mean_link, self.size
+        unit, size, mean_transmission = self.mean_link, self.size, self.mean_transmission
         return [
             (
                 port.peer in self.neighbours.up,
@@ -196,7 +198,7 @@ class GraphPolicy(AgentProtocol, PricedWays):
                 queue * port.transmit_time(size) / unit,
                 port.wait / unit,
                 fill(port),
-                self.mean_transmission / unit,
+                mean_transmission / unit,
             )
             for port, use, queue in self._means.read()
         ]
@@ -206,6 +208,7 @@ class GraphPolicy(AgentProtocol, PricedWays):
         row_bytes = self.message_bytes + (1 if self.router.network_size <= 128 else 3)
         count = min(len(in_use), max(_LARGEST_MESSAGE // row_bytes, 1))
         size = _OVERHEAD_BYTES + count * row_bytes
+        by_first: dict[int, tuple[tuple[int, ...], np.ndarray]] = {}
         for number, port in enumerate(self._ports):
             allowance = self.options.budget * port.rate * self.options.step / 8
             self._credits[number] = min(self._credits[number], size) + allowance
@@ -213,6 +216,9 @@ class GraphPolicy(AgentProtocol, PricedWays):
                 self._credits[number] -= size
                 first = self._next_rows[number] % len(in_use)
                 self._next_rows[number] = first + count
-                destinations, rows = zip(*(in_use[first:] + in_use[:first])[:count], strict=True)
-                content = messages[list(rows), number].tobytes()
-                self.router.send(port.peer, LearnedBytes(self.messages_made, destinations, content))
+                if first not in by_first:
+                    destinations, rows = zip(*(in_use[first:] + in_use[:first])[:count], strict=True)
+                    by_first[first] = destinations, messages.take(rows, axis=0)
+                destinations, chosen = by_first[first]
+                content = chosen[:, number].tobytes()
+                self.router.send(port.peer, named(LearnedBytes, (self.messages_made, destinations, content)))

@@ -5,10 +5,8 @@ behind it. A price rises with the way's share of the last few packets, or all wo
 overload it before the next news. Ways are worked out only for destinations that are asked for.
 """
 
-from math import inf
-from typing import Any
-
-from routerd.api import Context, Packet, Port, Route
+from routerd.api import Context, Route
+from routerd.protocols.agents.priced_choice import Choice, Destination, PricedChoice, Way
 from routerd.protocols.linkstate.base import LinkStateOptions, LinkStateProtocol
 from routerd.protocols.linkstate.maps import AdvertSet
 from routerd.protocols.parts.trail import Trail, trail_of
@@ -17,30 +15,9 @@ from routerd.protocols.tide.ways import Ways
 _FIRST_SIZE = 512.0
 _PACKETS_FOR_A_SIZE, _SIZE_TOLERANCE = 200, 1.25
 _CHOICES_KEPT = 2048
-_PACKETS_REMEMBERED = 10
 
 
-class Destination:
-    """Its lists are by port."""
-
-    __slots__ = ("prices", "routed", "shares", "slopes")
-
-    def __init__(self, degree: int) -> None:
-        self.prices = [0.0] * degree
-        self.slopes = [0.0] * degree
-        """Both are in seconds. A way costs its price, and its slope times its share."""
-        self.routed = [0] * degree
-        """The bytes since they were last read."""
-        self.shares = [0.0] * degree
-        """Of its last few packets."""
-
-
-Way = tuple[float, int, Port]
-"""Its idle time, the number of its port, and the port."""
-Choice = tuple[Destination, list[Way], Trail]
-
-
-class PricedWays(LinkStateProtocol):
+class PricedWays(PricedChoice, LinkStateProtocol):
     header_shape = Trail
 
     def __init__(self, router: Context, options: LinkStateOptions) -> None:
@@ -50,6 +27,7 @@ class PricedWays(LinkStateProtocol):
         """About the mean of the packets that were routed here. Idle times are for this many bytes."""
         self.destinations: dict[int, Destination] = {}
         self._bytes = self._packets = 0
+        self._id, self._has_received = router.id, False
         self.on_map()
 
     @property
@@ -64,7 +42,7 @@ class PricedWays(LinkStateProtocol):
 
     def on_map(self) -> None:
         self.ways = Ways(self.router.id, self.map, self.size, {})
-        self._choices: dict[tuple[Any, ...], Choice] = {}
+        self._choices = {}
 
     def follow_size(self) -> None:
         if self._packets >= _PACKETS_FOR_A_SIZE:
@@ -93,28 +71,6 @@ class PricedWays(LinkStateProtocol):
                 idle = 8 * self.size / links[peer].rate + links[peer].delay / 1e6 + beyond
                 found.append((idle, self.port_of[peer], self.router.ports[peer]))
         return sorted(found)
-
-    def route(self, packet: Packet, previous: int | None) -> int | None:
-        key = packet.destination, packet.source, previous, packet.header
-        destination, ways, behind = self._choices.get(key) or self._new_choice(*key)
-        if not ways:
-            return None
-        _, best, chosen = ways[0]
-        if len(ways) > 1:
-            prices, slopes, shares, lowest = destination.prices, destination.slopes, destination.shares, inf
-            for idle, number, port in ways:
-                share = shares[number] = shares[number] * (1 - 1 / _PACKETS_REMEMBERED)
-                price = idle + prices[number] + slopes[number] * share
-                if price < lowest and (price := price + port.wait) < lowest:
-                    best, chosen, lowest = number, port, price
-            shares[best] += 1 / _PACKETS_REMEMBERED
-        hop, size = chosen.peer, packet.size
-        if behind and (hop != key[0] or key[3]):
-            packet.set_header(None if hop == key[0] else behind)
-        destination.routed[best] += size
-        self._bytes += size
-        self._packets += 1
-        return hop
 
     def routes(self, destination: int) -> list[Route]:
         known = self.destinations.get(destination) or Destination(len(self.port_of))

@@ -39,7 +39,7 @@ class Space(NamedTuple):
         return None
 
     def sized(self, lengths: Lengths) -> tuple[int, ...]:
-        return tuple(lengths[axis] if isinstance(axis, str) else axis for axis in self.shape)
+        return tuple([lengths[axis] if isinstance(axis, str) else axis for axis in self.shape])
 
     def bounded(self, values: ArrayLike) -> NDArray[Any]:
         """Always a new array."""

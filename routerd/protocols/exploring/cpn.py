@@ -52,6 +52,7 @@ class SavedCpn(NamedTuple):
 class Cpn(CpnRules, HelloProtocol):
     """Smart packets find paths with random neural networks, and data follows the best one found."""
 
+    __slots__ = ()
     Options = CpnOptions
     options: CpnOptions
     header_shape = DumbHeader

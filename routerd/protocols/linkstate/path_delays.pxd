@@ -1,6 +1,7 @@
 cimport cython
+from libc cimport math
 
-from routerd.algorithms.learning.choice cimport beyond, inverse_powers
+from routerd.algorithms.learning.choice cimport beyond, exponentials
 from routerd.protocols.linkstate.path_drawing cimport PathDrawing
 from routerd.protocols.parts.budget cimport Budget
 from routerd.router.messages.sizing cimport microseconds
@@ -24,10 +25,11 @@ cdef class PathDelays(PathDrawing):
     cpdef draw(self, packet, ahead)
     @cython.locals(ahead=tuple, queue=double, wait=double)
     cpdef on_arrival(self, packet, previous)
-    @cython.locals(estimate=Estimate, delay=double, queue=double)
+    @cython.locals(estimate=Estimate, onward=tuple, delay=double, queue=double)
     cpdef _learn(self, neighbour, signal)
+    @cython.locals(alpha=double, beta=double, delay=double, queue=double, scores=list)
     cpdef weights(self, paths, size)
-    @cython.locals(estimate=Estimate, wait=double, transmission=double)
-    cdef tuple _outlook(self, tuple path, size)
+    @cython.locals(estimate=Estimate, wait=double, rate=double, idle=double)
+    cdef (double, double) _outlook(self, tuple path, long long size)
     @cython.locals(estimate=Estimate)
     cdef Estimate _in_use(self, ahead, size)

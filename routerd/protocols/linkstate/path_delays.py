@@ -1,9 +1,10 @@
 """What KOCRA does for each packet: stages 2 and 3 of `kocra`, whose equations the numbers are."""
 
+import math
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from routerd.algorithms.learning.choice import beyond, inverse_powers
+from routerd.algorithms.learning.choice import beyond, exponentials
 from routerd.algorithms.paths import Path
 from routerd.api import Context, Microseconds, Packet, RouterId, microseconds
 from routerd.protocols.linkstate.path_drawing import PathDrawing
@@ -63,7 +64,8 @@ class PathDelays(PathDrawing):
             )
 
     def _learn(self, neighbour: int, signal: Reinforcement) -> None:
-        estimate = self._estimates.get((neighbour,) + signal.beyond)  # noqa: RUF005
+        onward = signal.beyond
+        estimate = self._estimates.get((neighbour,) + onward)  # noqa: RUF005
         if estimate is not None and not self._frozen:
             delay, queue = signal.delay, signal.queue
             error = self.neighbours.link_time(neighbour, estimate.size) + delay / 1e6 - estimate.delay
@@ -79,16 +81,20 @@ class PathDelays(PathDrawing):
             best = delays.index(min(delays))
             other = (1 - options.p_max) / max(len(paths) - 1, 1)
             return [options.p_max if index == best else other for index in range(len(paths))]
-        # (4) as a product.
-        return inverse_powers([self._outlook(path, size) for path in paths], options.alpha, options.beta)
+        alpha, beta, scores = options.alpha, options.beta, []
+        for path in paths:
+            delay, queue = self._outlook(path, size)
+            scores.append(-alpha * math.log(delay) - beta * math.log(queue))  # (4) as a product
+        return exponentials(scores)
 
     def _outlook(self, path: Path, size: int) -> tuple[float, float]:
         """D and T of (4). Both include one transmission, so that neither is ever zero."""
         port = self._ports[path[1]]
-        wait, transmission = port.wait, port.transmit_time(size)
+        wait, rate = port.wait, port.rate
         if (estimate := self._estimates.get(path[1:])) is not None:
-            return wait + estimate.delay, estimate.next_queue + transmission
-        return wait + self._idle_delay(path[1:], size), transmission
+            return wait + estimate.delay, estimate.next_queue + 8 * size / rate
+        idle = self._idle_delay(path[1:], size)
+        return wait + idle, 8 * size / rate
 
     def describe(self, path: Path) -> dict[str, float]:
         delay, queue = self._outlook(path, self.last_size)

@@ -1,6 +1,6 @@
 cimport cython
 
-from routerd.algorithms.learning.choice cimport beyond, weighted
+from routerd.algorithms.learning.choice cimport beyond, following, weighted
 from routerd.protocols.parts.hellos cimport Neighbours
 
 
@@ -12,7 +12,6 @@ cdef class PathDrawing:
 
     cpdef weights(self, paths, size)
     cpdef remaining(self, packet)
-    @cython.locals(ahead=tuple)
     cpdef route(self, packet, previous)
     @cython.locals(key=tuple, paths=list, path=tuple)
     cpdef draw(self, packet, ahead)

@@ -6,7 +6,7 @@ written into its header.
 
 from typing import Any
 
-from routerd.algorithms.learning.choice import beyond, weighted
+from routerd.algorithms.learning.choice import beyond, following, weighted
 from routerd.algorithms.paths import Path
 from routerd.api import Context, Packet
 from routerd.protocols.linkstate.maps import Map
@@ -44,10 +44,10 @@ class PathDrawing:
         return beyond(packet.header, self._id)
 
     def route(self, packet: Packet, previous: int | None) -> int | None:
-        ahead = beyond(packet.header, self._id)
-        if ahead and ahead[0] in self.neighbours.up:
-            return ahead[0]
-        return self.draw(packet, ahead)
+        header = packet.header
+        if (next_hop := following(header, self._id)) in self.neighbours.up:
+            return next_hop
+        return self.draw(packet, beyond(header, self._id))
 
     def draw(self, packet: Packet, ahead: Path) -> int | None:
         """The packet is new, or its next link is dead. Avoiding where it has been rules out loops."""

@@ -1,16 +1,21 @@
 cimport cython
 
-from routerd.algorithms.learning.choice cimport least
 from routerd.protocols.parts.hellos cimport Neighbours
 
 
-cdef class EstimateTable:
-    cdef readonly dict columns
-    cdef Neighbours _neighbours
-    cdef object _untried
-    cdef dict _rows
+cdef class Estimate:
+    cdef readonly object neighbour
+    cdef readonly double value
 
-    @cython.locals(row=dict)
-    cpdef dict row(self, destination)
-    @cython.locals(column=dict, row=dict, old=double, new=object)
+
+cdef class EstimateTable:
+    cdef Neighbours _neighbours
+    cdef double _untried
+    cdef dict _columns, _rows
+
+    @cython.locals(best=Estimate, each=Estimate)
+    cpdef Estimate best(self, destination)
+    @cython.locals(column=dict, estimate=Estimate)
     cpdef double move(self, destination, neighbour, double sample, double rate) except? -1
+    @cython.locals(row=list)
+    cdef list _row(self, destination)

@@ -25,11 +25,13 @@ class HelloOptions(TimerSettings):
 class HelloProtocol(Protocol):
     """A protocol that finds its live neighbours by hellos, in `self.neighbours.up`."""
 
+    __slots__ = ()
+
     Options: ClassVar[type[Settings]] = HelloOptions
 
     def __init__(self, router: Context, options: HelloOptions) -> None:
         super().__init__(router, options)
-        self.neighbours = Neighbours(router, options, self.on_neighbour)
+        self.neighbours = Neighbours(router, options, self.on_neighbour)  # type: ignore[misc]
 
     def on_neighbour(self, neighbour: int, up: bool) -> None:
         """A neighbour came up or was given up."""

@@ -1,23 +1,22 @@
 """The `policy` protocol, but for where its decisions come from."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
-from math import inf
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from routerd.api import Context, Packet, Period, Route, Settings, Share
+from routerd.api import Context, Period, Route, Settings, Share
 from routerd.protocols.agents.base import ACTS_AFTER
 from routerd.protocols.linkstate.base import LinkStateOptions, LinkStateProtocol
-from routerd.protocols.parts.trail import Trail, trail_of
+from routerd.protocols.parts.trail import Trail
+from routerd.protocols.policy.choices import Choice, Choosing
 from routerd.protocols.policy.meters import USUAL_SIZE, Meters
 from routerd.protocols.policy.news import News
-from routerd.protocols.policy.observation import Observation, Observations
+from routerd.protocols.policy.observation import Observation
+from routerd.protocols.policy.observing import Observations
 from routerd.protocols.policy.ways import Ways
 
-_CHOICES_KEPT = 2048
 _SIZE_TOLERANCE = 1.25
 
 
@@ -37,20 +36,7 @@ class Layout(NamedTuple):
     degree: int | None
 
 
-@dataclass(slots=True)
-class Choice:
-    """What is open to a packet."""
-
-    ports: list[int]
-    """Quickest first, over idle links."""
-    places: list[int]
-    """The same, in the flat lists by destination and port."""
-    ways: Ways
-    behind: tuple[int, ...]
-    """The routers that it has visited, but for its source."""
-
-
-class PolicyBase(LinkStateProtocol):
+class PolicyBase(Choosing, LinkStateProtocol):
     Options: ClassVar[type[Settings]] = BaseOptions
     options: BaseOptions
     header_shape = Trail
@@ -66,7 +52,7 @@ class PolicyBase(LinkStateProtocol):
         self._observations = Observations(router, self._meters, self._news, options.step, *padded)
         self._size = float(USUAL_SIZE)
         self._ways: Ways | None = None
-        self._choices: dict[tuple[Any, ...], Choice] = {}
+        self._choices = {}
         self._shares = [0.0] * (router.network_size * degree)
         self._credits = self._shares.copy()
         (router.in_step if layout.splits else router.every)(options.step, self._step)
@@ -75,47 +61,8 @@ class PolicyBase(LinkStateProtocol):
     def shares(self, observation: Observation) -> ArrayLike | None:
         """A weight for each destination and port. None keeps those in force."""
 
-    @abstractmethod
-    def choose(self, choice: Choice, destination: int) -> int:
-        """One of `choice.ports`."""
-
     def on_observation(self, observation: Observation) -> None:
         self.router.after(ACTS_AFTER, lambda: self._set_shares(self.shares(observation)))
-
-    def observe(self, choice: Choice, destination: int) -> Observation:
-        return self._observations.of_packet(choice.ways, destination, choice.ports)
-
-    def choice(self, packet: Packet, previous: int | None) -> Choice:
-        key = packet.destination, packet.source, previous, packet.header
-        return self._choices.get(key) or self._new_choice(*key)
-
-    def route(self, packet: Packet, previous: int | None) -> int | None:
-        # It runs for every packet, so it calls neither `choice` nor a helper that deals.
-        key = packet.destination, packet.source, previous, packet.header
-        choice = self._choices.get(key) or self._new_choice(*key)
-        places, size = choice.places, packet.size
-        if not places:
-            return None
-        place = places[0]
-        if len(places) > 1:
-            if self._splits:
-                # In turn, by smooth weighted round robin. Random draws would be burstier, and add delay.
-                shares, credits, highest, dealt = self._shares, self._credits, -inf, 0.0
-                for each in places:
-                    if due := shares[each] * size:
-                        dealt += due
-                        credits[each] = credit = credits[each] + due
-                        if credit > highest:
-                            place, highest = each, credit
-                credits[place] -= dealt
-            else:
-                place += self.choose(choice, key[0]) - choice.ports[0]
-        hop, meters = self._peers[place % self._degree], self._meters
-        if choice.behind and (hop != key[0] or key[3]):
-            packet.set_header(None if hop == key[0] else choice.behind)
-        meters.routed_bytes[place] += size
-        meters.routed_packets += 1
-        return hop
 
     def routes(self, destination: int) -> list[Route]:
         ways = self._find_ways()
@@ -143,21 +90,6 @@ class PolicyBase(LinkStateProtocol):
     def on_neighbour(self, neighbour: int, up: bool) -> None:
         super().on_neighbour(neighbour, up)
         self._news.forget(neighbour)
-
-    def _new_choice(
-        self, destination: int, source: int, previous: int | None, header: tuple[int, ...] | None
-    ) -> Choice:
-        behind, visited = trail_of(source, previous, header)
-        ways = self._find_ways()
-        ports = ways.allowed(destination, visited)
-        if not ports and previous is not None:  # the last router knew of a way that is not among our quickest
-            ways = ways.avoiding(visited)
-            ports = ways.allowed(destination, visited)
-        if len(self._choices) >= _CHOICES_KEPT:
-            self._choices.clear()
-        places = [destination * self._degree + port for port in ports]
-        choice = self._choices[destination, source, previous, header] = Choice(ports, places, ways, behind)
-        return choice
 
     def _find_ways(self) -> Ways:
         if self._ways is None:

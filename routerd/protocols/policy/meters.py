@@ -9,6 +9,11 @@ _TRANSMISSIONS_REMEMBERED = 600
 _FEWEST_STEPS_REMEMBERED = 4
 
 
+def flat(array: np.ndarray) -> "memoryview[float]":
+    """A view whose items are quick to read and write one by one."""
+    return array.reshape(-1).data  # type: ignore[return-value]
+
+
 class PortMeans:
     """Each reading is of the time since the one before."""
 
@@ -43,24 +48,32 @@ class Meters:
         self.forward_wait = 0.0
         self.traffic = np.zeros((router.network_size, len(self._ports)))
         """Mean bytes in a step, by destination and port."""
-        self.routed_bytes = [0] * self.traffic.size
-        """The same for this step alone, as a flat list, which is quick to add to for each packet."""
-        self.routed_packets = 0
+        self._flat_traffic = flat(self.traffic)
+        self._routed_bytes = flat(np.zeros(self.traffic.size))
+        """The same for this step alone."""
+        self._routed_packets = 0
+
+    def count(self, place: int, size: float) -> None:
+        """A packet was routed. `place` is its destination and port in the flattened `traffic`."""
+        self._routed_bytes[place] += size
+        self._routed_packets += 1
 
     def read(self) -> None:
         quickest = 0.0
         for number, (port, use, queue) in enumerate(self._means.read()):
             self.use[number], elapsed = use, self._means.elapsed
-            transmission = 8 * self.size / port.rate
+            rate = port.rate
+            transmission = 8 * self.size / rate
             # A packet waits for the mean queue, and for half of the one that is being sent.
             wait = (queue + use / 2) * transmission
             weight = min(elapsed / (_TRANSMISSIONS_REMEMBERED * transmission), 1 / _FEWEST_STEPS_REMEMBERED)
             self.mean_wait[number] += weight * (wait - self.mean_wait[number])
             quickest = max(quickest, weight)
         self.forward_wait += quickest * (self._router.forward_wait - self.forward_wait)
-        self.traffic *= 1 - quickest
-        if packets := self.routed_packets:
-            self.traffic += np.multiply(self.routed_bytes, quickest).reshape(self.traffic.shape)
-            weight = packets / (packets + _TRANSMISSIONS_REMEMBERED)
-            self.size += weight * (sum(self.routed_bytes) / packets - self.size)
-            self.routed_bytes, self.routed_packets = [0] * self.traffic.size, 0
+        routed, packets, self._routed_packets = 0.0, self._routed_packets, 0
+        for place in range(len(self._routed_bytes)):
+            size, self._routed_bytes[place] = self._routed_bytes[place], 0.0
+            self._flat_traffic[place] = self._flat_traffic[place] * (1 - quickest) + size * quickest
+            routed += size
+        if packets:
+            self.size += packets / (packets + _TRANSMISSIONS_REMEMBERED) * (routed / packets - self.size)

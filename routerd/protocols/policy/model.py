@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from routerd import compiled
 from routerd.protocols.agents.onnx_file import brief, session_of
 from routerd.protocols.policy.base import Layout
 from routerd.protocols.policy.observation import FEATURES, Observation
+from routerd.protocols.policy.port_network import port_network
 
 _SHAPES = (
     f"[1, ports, {len(FEATURES)}] from next_hop_env, or [1, routers, ports, {len(FEATURES)}] from splits_env"
@@ -32,6 +34,8 @@ class Model:
         self.layout = Layout(splits, sizes[1] if splits else None, sizes[-2])
         self._input = inputs[0].name
         self._outputs = [each.name for each in self._session.get_outputs()[:1]]
+        # Interpreted, onnxruntime is the quicker.
+        self.port_network = port_network(content) if compiled.in_use and not splits else None
 
     def check_fit(self, routers: int, degrees: set[int]) -> None:
         """For a network of this many routers, which have these numbers of ports."""

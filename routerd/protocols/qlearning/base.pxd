@@ -3,6 +3,7 @@ cimport cython
 from routerd.algorithms.learning.choice cimport least
 from routerd.protocols.parts.budget cimport Budget
 from routerd.protocols.parts.delay_learner cimport DelayLearner
+from routerd.protocols.parts.estimates cimport Estimate
 from routerd.router.messages.sizing cimport microseconds
 
 cdef object named
@@ -18,8 +19,8 @@ cdef class QCore(DelayLearner):
     cpdef route(self, packet, previous)
     cpdef on_arrival(self, packet, previous)
     cpdef answer(self, neighbour, destination)
-    @cython.locals(wait=double, estimate=double, told=object)
+    @cython.locals(wait=double, told=object)
     cpdef outlook(self, destination)
     @cython.locals(delay=double, confidence=double, certain=double)
     cpdef hear(self, destination, neighbour, outlook)
-    cdef _read_estimates(self, destination)
+    cdef Estimate _best(self, destination)

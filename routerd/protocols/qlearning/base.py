@@ -15,6 +15,7 @@ from routerd.api import BadMessage, Context, Microseconds, Packet, Route, Router
 from routerd.protocols.parts import depth_first
 from routerd.protocols.parts.budget import ANSWER_SHARE, Budget
 from routerd.protocols.parts.delay_learner import DelayLearner, DelayLearnerOptions
+from routerd.protocols.parts.estimates import Estimate
 from routerd.protocols.parts.named import named
 
 CERTAIN = 127  # the largest number that takes one byte
@@ -58,18 +59,17 @@ class QCore(DelayLearner):
         return {"delay_ms": 1e3 * estimate}
 
     def route(self, packet: Packet, previous: int | None) -> int | None:
-        estimates = self._read_estimates(destination := packet.destination)
-        if not estimates:
+        destination = packet.destination
+        if self.frozen:
+            return self._route_frozen(packet, self.estimates(destination))
+        if (best := self._best(destination)) is None:
             return None
         self.note_size(packet)
-        if self.frozen:
-            return depth_first.next_hop(packet, self._id, estimates, partial(min, key=estimates.__getitem__))
-        best = least(estimates)
-        if self._favourites.get(destination) != best:
-            self.note_favourite(destination, best)
-        if self.on_choice:
-            self.on_choice(destination, best)
-        return best
+        if self._favourites.get(destination) != best.neighbour:
+            self.note_favourite(destination, best.neighbour)
+        if self.on_choice is not None:
+            self.on_choice(destination, best.neighbour)
+        return best.neighbour
 
     def routes(self, destination: int) -> list[Route]:
         ranked = sorted(self.estimates(destination).items(), key=lambda each: each[1])
@@ -89,23 +89,28 @@ class QCore(DelayLearner):
     def outlook(self, destination: int) -> Outlook | None:
         if destination == self._id:
             return ARRIVED
-        estimates = self._read_estimates(destination)
-        if not estimates:
+        if (best := self._best(destination)) is None:
             return None
-        best = least(estimates)
-        wait, estimate = self.router.forward_wait, estimates[best]
-        confidence = self.confidence(destination, best)
+        wait, confidence = self.router.forward_wait, self.confidence(destination, best.neighbour)
         told = CERTAIN if confidence == 1 else round(CERTAIN * confidence)
-        return named(Outlook, (microseconds(wait + estimate), told))
+        return named(Outlook, (microseconds(wait + best.value), told))
 
     def hear(self, destination: int, neighbour: int, outlook: Outlook) -> None:
         if neighbour in self.neighbours.up and not self.frozen:
             delay, confidence, certain = outlook.delay, outlook.confidence, CERTAIN
             self.learn(destination, neighbour, delay / 1e6, confidence / certain)
 
-    def _read_estimates(self, destination: int) -> dict[int, float]:
-        """What this returns is only read, so it may be a learner's own table."""
-        return self.estimates(destination)
+    def _best(self, destination: int) -> Estimate | None:
+        if not (estimates := self.estimates(destination)):
+            return None
+        neighbour = least(estimates)
+        return Estimate(neighbour, estimates[neighbour])
+
+    def _route_frozen(self, packet: Packet, estimates: dict[int, float]) -> int | None:
+        if not estimates:
+            return None
+        self.note_size(packet)
+        return depth_first.next_hop(packet, self._id, estimates, partial(min, key=estimates.__getitem__))
 
     def _on_reinforcement(self, neighbour: int, signal: Reinforcement) -> None:
         destination, outlook = signal.destination, signal.outlook

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, NamedTuple
 
 from pydantic import Field
 
-from routerd.api import Context, Interval, RouterId, Settings
+from routerd.api import Interval, RouterId, Settings
 from routerd.protocols.parts.delay_learner import DelayLearnerOptions
 from routerd.protocols.parts.depth_first import Visited
 from routerd.protocols.parts.neighbours import HelloProtocol
@@ -21,19 +21,15 @@ Table = dict[RouterId, dict[RouterId, Time]]
 
 
 class _SavedTable(QTable, HelloProtocol):
+    __slots__ = ()
     learned_shape: ClassVar[Any] = Table
-
-    def __init__(self, router: Context, options: DelayLearnerOptions) -> None:
-        super().__init__(router, options)
-        self._loaded: Table = {}
-        """Each column waits here for its neighbour to come up. A frozen one stays, to outlast a failure."""
 
     def on_neighbour(self, neighbour: int, up: bool) -> None:
         column = (self._loaded.get if self.frozen else self._loaded.pop)(neighbour, None) if up else None
         self._table.on_neighbour(neighbour, up, column)
 
     def save_learned(self) -> Any:
-        return {peer: column for peer, column in (self._loaded | self._table.columns).items() if column}
+        return {peer: column for peer, column in (self._loaded | self._table.columns()).items() if column}
 
     def load_learned(self, state: Any) -> None:
         check_neighbours(self.router, state)
@@ -50,6 +46,7 @@ class QRoutingOptions(DelayLearnerOptions):
 class QRouting(FixedRateRules, _SavedTable):
     """Each packet goes to the neighbour with the least learned delay (Boyan and Littman)."""
 
+    __slots__ = ()
     Options = QRoutingOptions
     options: QRoutingOptions
 
@@ -67,6 +64,7 @@ class ConfidentTable(NamedTuple):
 class ConfidenceQ(ConfidenceRules, _SavedTable):
     """Q-routing that learns faster when its own estimate is old or its neighbour's is fresh."""
 
+    __slots__ = ()
     Options: ClassVar[type[Settings]] = ConfidenceOptions
     options: ConfidenceOptions
     learned_shape = ConfidentTable
@@ -97,4 +95,5 @@ class ConfidenceQ(ConfidenceRules, _SavedTable):
 class DualReinforcementQ(DualRules, ConfidenceQ):
     """Like cq, but each data packet also teaches the way back to its source."""
 
+    __slots__ = ()
     header_shape = Annotated[Outlook | Visited, Field(union_mode="left_to_right")]

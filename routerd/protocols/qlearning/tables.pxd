@@ -1,7 +1,7 @@
 cimport cython
 from libc cimport math
 
-from routerd.protocols.parts.estimates cimport EstimateTable
+from routerd.protocols.parts.estimates cimport Estimate, EstimateTable
 from routerd.protocols.qlearning.base cimport QCore
 
 cdef double FAST
@@ -9,11 +9,12 @@ cdef double FAST
 
 cdef class QTable(QCore):
     cdef readonly EstimateTable _table
+    cdef public dict _loaded
     cdef bint _is_read_as_it_is
 
     cpdef estimates(self, destination)
     cpdef move(self, destination, neighbour, double beyond, double rate)
-    cdef _read_estimates(self, destination)
+    cdef Estimate _best(self, destination)
 
 
 cdef class FixedRateRules(QTable):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from routerd.api import BadMessage, Context, Packet, RouterId
 from routerd.protocols.parts.delay_learner import DelayLearnerOptions
-from routerd.protocols.parts.estimates import EstimateTable
+from routerd.protocols.parts.estimates import Estimate, EstimateTable
 from routerd.protocols.qlearning.base import ARRIVED, QCore
 from routerd.timing import FAST, memory
 
@@ -19,10 +19,12 @@ class QTable(QCore):
     def __init__(self, router: Context, options: DelayLearnerOptions) -> None:
         super().__init__(router, options)
         self._table = EstimateTable(self.neighbours, _UNTRIED if self.frozen else 0.0)
+        self._loaded: dict[int, dict[int, float]] = {}
+        """Each column waits here for its neighbour to come up. A frozen one stays, to outlast a failure."""
         self._is_read_as_it_is = type(self).estimates is vars(QTable)["estimates"]
 
     def estimates(self, destination: int) -> dict[int, float]:
-        return self._table.row(destination).copy()  # a plug-in may change it
+        return self._table.row(destination)
 
     def describe(self, destination: int, neighbour: int, estimate: float) -> dict[str, float]:
         return {} if estimate == _UNTRIED else super().describe(destination, neighbour, estimate)
@@ -30,8 +32,8 @@ class QTable(QCore):
     def move(self, destination: int, neighbour: int, beyond: float, rate: float) -> None:
         self.note_error(self._table.move(destination, neighbour, self.hop_time(neighbour) + beyond, rate))
 
-    def _read_estimates(self, destination: int) -> dict[int, float]:
-        return self._table.row(destination) if self._is_read_as_it_is else self.estimates(destination)
+    def _best(self, destination: int) -> Estimate | None:
+        return self._table.best(destination) if self._is_read_as_it_is else QCore._best(self, destination)  # noqa: SLF001
 
 
 class EchoRequest(NamedTuple):

@@ -6,6 +6,8 @@ from routerd.router.packet import Drop, Packet
 
 
 class Hooks:
+    __slots__ = ()
+
     learned_shape: ClassVar[Any] = Any
     """The type of what `save_learned` returns. Each `RouterId` in it follows its router's name."""
 

@@ -30,6 +30,8 @@ class Route:
 class Protocol(Hooks, ABC):
     """Each router has its own instance, made anew after a crash. Set up timers and handlers in `__init__`."""
 
+    __slots__ = ()  # compiled code checks for overrides far more quickly if an instance has no dict
+
     Options: ClassVar[type[Settings]] = Settings
     header_shape: ClassVar[Any] = Any
     """The type of `packet.header`. One that does not fit it ends the run."""
@@ -44,8 +46,8 @@ class Protocol(Hooks, ABC):
     """True of the real daemons, which cannot follow a virtual clock."""
 
     def __init__(self, router: Context, options: Any) -> None:
-        self.router = router
-        self.options = options
+        self.router = router  # type: ignore[misc]
+        self.options = options  # type: ignore[misc]
 
     @classmethod
     def check_network(cls, options: Any, degrees: Sequence[int]) -> None:

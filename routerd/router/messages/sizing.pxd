@@ -46,5 +46,5 @@ cdef class _Array(Sizer):
     cdef list _items
     cdef Py_ssize_t _shortest, _longest
 
-    @cython.locals(item=Sizer, fields=object, index=Py_ssize_t, total=Py_ssize_t)
+    @cython.locals(item=Sizer, index=Py_ssize_t, total=Py_ssize_t)
     cpdef Py_ssize_t size(self, value) except -2

@@ -145,15 +145,14 @@ class _Array(Sizer):
     def size(self, value: Any) -> int:
         if type(value) is not self._type:
             return UNSURE
-        fields: Any = value
-        length, last = len(fields), len(self._items) - 1
+        length, last = len(value), len(self._items) - 1
         if not self._shortest <= length <= self._longest:
             return UNSURE
         total = 1 if length < 16 else 3
-        for index in range(length):
+        for index, field in enumerate(value):  # indexing a named tuple by a C integer is several times slower
             if index <= last:
                 item = self._items[index]
-            size = item.size(fields[index])
+            size = item.size(field)
             if size < 0:
                 return UNSURE
             total += size
@@ -166,6 +165,8 @@ def sizer_of(shape: Any, routers: int, rules: tuple[Any, ...] = (), within: tupl
     if origin is Annotated:
         return sizer_of(parts[0], routers, parts[1:] + rules, within)
     if origin in (Union, UnionType):
+        if [getattr(each, "union_mode", None) for each in _single_rules(rules, routers)] == ["left_to_right"]:
+            return sizer_of(parts[0], routers, (), within)  # what fits the first is never tried on another
         either = _either([sizer_of(each, routers, rules, within) for each in parts if each is not NoneType])
         return _Either(_Nothing(), either) if NoneType in parts else either
     limits = _limits(rules, routers)
