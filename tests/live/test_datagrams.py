@@ -40,6 +40,10 @@ class Link:
         self.send = self.udp.transport(self.simulation.network.wires[0, 1])
 
     def datagrams(self, *frames):
+        """Each is sent before the next is made."""
+        return [datagram for frame in frames for datagram in self.together(frame)]
+
+    def together(self, *frames):
         for frame in frames:
             self.send(DUE, frame)
         return [datagram for datagram, _ in self.udp.take_unsent()[0]]
@@ -90,6 +94,16 @@ def test_a_replay_is_rejected_but_a_straggler_is_not():
     frames, rejected = link.take([first, last, first, straggler, last, straggler])
     assert (len(frames), rejected, link.udp.missing) == (3, 3, 1)
     assert link.take([lost], router=5) == ([], 4)
+
+
+def test_frames_that_wait_together_share_datagrams_that_fit_the_mtu():
+    link, payloads = Link(TagAuthenticator), [b"\x90" + bytes([n]) * 100 for n in range(30)]
+    datagrams = link.together(*(ControlFrame("", each) for each in payloads))
+    assert len(datagrams) == 3
+    assert max(map(len, datagrams)) + 28 <= 1500
+    frames, rejected = link.take([datagrams[0], datagrams[0], datagrams[2]])
+    assert [frame.payload for frame in frames] == payloads[:11] + payloads[22:]
+    assert (rejected, link.udp.missing) == (1, 11)
 
 
 def test_a_replay_from_before_a_restart_is_rejected():

@@ -81,7 +81,8 @@ class Codec:
                     fields = *fields[:9], self._check_header(fields[9]), *fields[10:]
             flow, source, destination, size, rank, born, id, lag, trail, header, header_size, own = fields
             if own is None and (flow in self._synthetic or self._flows.kind(flow) is FlowKind.SYNTHETIC):
-                packet = Packet(flow, source, destination, size, self._classes[rank], born)
+                packet = Packet.__new__(Packet)
+                packet.inner_init(flow, source, destination, size, self._classes[rank], born)
                 self._synthetic.add(flow)
             else:
                 basics = [flow, source, destination, size, self._classes[rank], born]

@@ -1,4 +1,4 @@
-"""The sequence numbers that have arrived on one wire: which datagrams are replays, and how many are missing."""
+"""The sequence numbers that have arrived on one wire: which frames are replays, and how many are missing."""
 
 from routerd.router.messages.shapes import BadMessage
 
@@ -14,10 +14,10 @@ class ReplayWindow:
     def __init__(self) -> None:
         self.missing = 0
         self._highest = -_RESTART
-        self._seen = 0  # bit n: the datagram n before the highest has come
+        self._seen = 0  # bit n: the frame n before the highest has come
 
     def accept(self, number: int) -> None:
-        """Raises BadMessage for a datagram that has come before, or is too old to tell (RFC 4303, 3.4.3)."""
+        """Raises BadMessage for a frame that has come before, or is too old to tell (RFC 4303, 3.4.3)."""
         ahead = number - self._highest
         if ahead > 0:
             self._highest = number

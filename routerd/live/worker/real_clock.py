@@ -2,7 +2,8 @@
 
 import asyncio
 import resource
-from time import monotonic_ns, thread_time_ns
+import time
+from time import thread_time_ns
 
 from routerd.live.medium.server import MediumServer
 from routerd.live.transport.udp import Udp
@@ -60,15 +61,15 @@ class RealClock:
         self.is_running = False
 
     def now(self) -> int:
-        return monotonic_ns() + self._offset.estimate - self.origin
+        return time.monotonic_ns() + self._offset.estimate - self.origin
 
     def busy_until(self) -> int:
         return self._udp.busy_until
 
-    def is_measured(self, time: int) -> bool:
+    def is_measured(self, moment: int) -> bool:
         network = self._network
         return bool(network.routers or self._medium) and (
-            time >= network.plan.warmup or network.counter.changed_at != NO_FAULT
+            moment >= network.plan.warmup or network.counter.changed_at != NO_FAULT
         )
 
     def wake(self) -> None:
@@ -101,10 +102,10 @@ class RealClock:
 
     def _run_due(self) -> int:
         """Returns when to wake next, by the monotonic clock."""
-        events, medium, due = self._events, self._medium, self._events.next_time()
-        if not self.is_running or due is None or due > self.horizon:
+        events, medium, first = self._events, self._medium, self._events.next_time()
+        if not self.is_running or first is None or first > self.horizon:
             return STOPPED
-        now = self.now()
+        due, now = first, self.now()
         limit = now if medium is None else medium.ripe_until(now)
         if due <= limit:
             self._note_stall(due, now)
@@ -130,13 +131,13 @@ class RealClock:
     def _run_timed(self, until: int) -> None:
         """A router that has its process to itself answers for a long call, unless the machine held it up."""
         events, udp = self._events, self._udp
-        waits, cpu, began = resource.getrusage(_THIS_THREAD).ru_nvcsw, thread_time_ns(), monotonic_ns()
+        waits, cpu, began = resource.getrusage(_THIS_THREAD).ru_nvcsw, thread_time_ns(), time.monotonic_ns()
         for _ in range(_EVENTS_PER_SLICE):
             if (due := events.next_time()) is None or due > until:
                 return
             self.does_chores = False
             events.run_due(until, 1)
-            took = monotonic_ns() - began
+            took = time.monotonic_ns() - began
             began += took
             if took > _LONG_CALL:
                 if resource.getrusage(_THIS_THREAD).ru_nvcsw == waits:  # it never waited of its own accord

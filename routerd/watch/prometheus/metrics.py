@@ -195,7 +195,7 @@ class Metrics(Collector):
     def _host_load(self) -> Iterator[Metric]:
         make, load = self._make, self._snapshot.host_load
         yield make.counter("host_cpu_seconds", "The routers' processor time.", [], [([], load.cpu_s)])
-        help = "Datagrams that the kernel dropped."
+        help = "Frames in datagrams that the kernel dropped."
         yield make.counter("host_kernel_drops", help, [], [([], load.kernel_drops)])
         help = "The most that traffic or a timer has been late."
         yield make.gauge("host_longest_stall_seconds", help, [], [([], load.longest_stall / SECOND)])
