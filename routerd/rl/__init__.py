@@ -15,7 +15,8 @@ from routerd.rl.agents import AgentsEnv
 from routerd.rl.class_queues import Turn
 from routerd.rl.graph import GraphEnv
 from routerd.rl.link_weights import ControllerEnv, LinkWeightsEnv
-from routerd.rl.next_hop import NextHopEnv, Outcome
+from routerd.rl.next_hop import NextHopEnv
+from routerd.rl.outcome import Outcome
 from routerd.rl.scheduling import SchedulingEnv
 from routerd.rl.splits import SplitsEnv
 from routerd.rl.tally import Tally

@@ -26,7 +26,7 @@ class Info(dict[str, Any]):
     """Libraries turn every value of an info into a tensor. What is no number is therefore only there by name."""
 
     def __init__(self, numbers: dict[str, Any], **objects: Any) -> None:
-        super().__init__(numbers)
+        self.update(numbers)
         self._objects = objects
 
     def __missing__(self, key: str) -> Any:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from routerd.rl.charging import Charging
 from routerd.router.interfaces.observer import Observer
 from routerd.router.packet import Drop, Frame, Packet
 from routerd.sim.simulation import Simulation
@@ -59,7 +60,7 @@ class Tally:
     """The default."""
 
 
-class Ledger(Observer):
+class Ledger(Charging, Observer):
     def __init__(self, simulation: Simulation, lists_deliveries: bool) -> None:
         """Only a reward function needs the lists, and they would make a run a tenth slower."""
         plan = simulation.plan
@@ -74,19 +75,6 @@ class Ledger(Observer):
         self._tally = Tally()
         self._steps_with_traffic = self._sent = self._sent_before = self._ended = self._charge = 0
         simulation.network.endpoints.observe(self)
-
-    def sent(self, time: int, router: int, frame: Frame) -> None:
-        self._sent += 1
-
-    def delivered(self, time: int, router: int, packet: Packet) -> None:
-        delay = time - packet.inner_born
-        self._ended += 1
-        if packet.inner_flow in self._endless:
-            self._of_endless += 1
-        self._charge += delay if delay < self._drop_charge else self._drop_charge
-        if self._lists_deliveries:
-            self._tally.delivered.append(packet)
-            self._tally.delays.append(delay / SECOND)
 
     def dropped(self, time: int, router: int, frame: Frame, reason: Drop) -> None:
         if isinstance(frame, Packet):

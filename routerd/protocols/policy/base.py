@@ -106,7 +106,7 @@ class PolicyBase(Choosing, LinkStateProtocol):
             real = np.asarray(weights, np.float32)[: self.router.network_size, : self._degree]
             clipped = np.fmin(np.fmax(real, 0), 1, dtype=float)  # fmax makes 0 of NaN
             # With rows that add up to 1, credits keep their meaning from one step to the next.
-            self._shares = (clipped / (clipped.sum(axis=1, keepdims=True) + 1e-300)).ravel().tolist()
+            self._shares = (clipped / (np.add.reduce(clipped, 1, keepdims=True) + 1e-300)).ravel().tolist()
 
     def _step(self) -> None:
         meters = self._meters

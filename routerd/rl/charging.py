@@ -1,0 +1,31 @@
+"""The part of an environment's ledger that every packet passes through."""
+
+from typing import Any
+
+from routerd.router.packet import Frame, Packet
+
+
+class Charging:
+    """Times are in nanoseconds. `Ledger` sets the attributes."""
+
+    _sent: int
+    _ended: int
+    _of_endless: float
+    _charge: int
+    _drop_charge: int
+    _endless: dict[int, Any]
+    _lists_deliveries: bool
+    _tally: Any
+
+    def sent(self, time: int, router: int, frame: Frame) -> None:
+        self._sent += 1
+
+    def delivered(self, time: int, router: int, packet: Packet) -> None:
+        delay = time - packet.inner_born
+        self._ended += 1
+        if packet.inner_flow in self._endless:
+            self._of_endless += 1
+        self._charge += min(delay, self._drop_charge)
+        if self._lists_deliveries:
+            self._tally.delivered.append(packet)
+            self._tally.delays.append(delay / 1e9)
