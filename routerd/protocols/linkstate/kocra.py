@@ -70,7 +70,7 @@ class Kocra(PathDelays, KPathProtocol):
 
     def load_learned(self, state: tuple[SavedEstimate, ...]) -> None:
         check_neighbours(self.router, (each.ahead[0] for each in state))
-        self._estimates = {each.ahead: Estimate(*each[1:]) for each in state}
+        self._estimates = {each.ahead: Estimate(*each) for each in state}
 
     def _fade(self) -> None:
         """Otherwise a path that was once congested would never be drawn again, and never be relearned."""
@@ -85,4 +85,4 @@ class Kocra(PathDelays, KPathProtocol):
                 estimate.next_queue *= _KEPT
             estimate.silent_rounds += 1
             if estimate.silent_rounds > _ROUNDS_UNTIL_FORGOTTEN:
-                del self._estimates[ahead]
+                self._forget(ahead)

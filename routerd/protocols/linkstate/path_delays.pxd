@@ -12,24 +12,27 @@ cdef object named
 cdef class Estimate:
     cdef public double idle, delay, next_queue
     cdef public long long size, silent_rounds
+    cdef tuple ahead
 
 
 cdef class PathDelays(PathDrawing):
     cdef public dict _estimates
     cdef readonly double _error
-    cdef dict _ports
+    cdef dict _by_answer, _by_path, _ports
     cdef double _rate
     cdef bint _frozen
     cdef Budget _answers
 
     cpdef draw(self, packet, ahead)
-    @cython.locals(ahead=tuple, queue=double, wait=double)
+    @cython.locals(estimate=Estimate, ahead=tuple, queue=double, wait=double)
     cpdef on_arrival(self, packet, previous)
-    @cython.locals(estimate=Estimate, onward=tuple, delay=double, queue=double)
+    @cython.locals(estimate=Estimate, known=dict, delay=double, queue=double)
     cpdef _learn(self, neighbour, signal)
     @cython.locals(alpha=double, beta=double, delay=double, queue=double, scores=list)
     cpdef weights(self, paths, size)
     @cython.locals(estimate=Estimate, wait=double, rate=double, idle=double)
     cdef (double, double) _outlook(self, tuple path, long long size)
+    @cython.locals(estimate=Estimate)
+    cdef Estimate _along(self, tuple path)
     @cython.locals(estimate=Estimate)
     cdef Estimate _in_use(self, ahead, size)

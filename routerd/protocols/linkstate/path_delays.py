@@ -11,6 +11,8 @@ from routerd.protocols.linkstate.path_drawing import PathDrawing
 from routerd.protocols.parts.budget import ANSWER_SHARE, Budget
 from routerd.protocols.parts.named import named
 
+_PATHS_KEPT = 4096
+
 
 class Reinforcement(NamedTuple):
     beyond: tuple[RouterId, ...]
@@ -26,17 +28,20 @@ _ARRIVED = Reinforcement((), 0, 0)
 class Estimate:
     """For a remaining path. It leaves out the wait in this router, which is read afresh for each packet."""
 
-    __slots__ = ("delay", "idle", "next_queue", "silent_rounds", "size")
+    __slots__ = ("ahead", "delay", "idle", "next_queue", "silent_rounds", "size")
 
-    def __init__(self, idle: float, size: int, delay: float, next_queue: float = 0.0) -> None:
+    def __init__(self, ahead: Path, idle: float, size: int, delay: float, next_queue: float = 0.0) -> None:
         self.idle, self.size, self.delay, self.next_queue = idle, size, delay, next_queue
-        self.silent_rounds = 0
+        self.ahead, self.silent_rounds = ahead, 0
 
 
 class PathDelays(PathDrawing):
     def __init__(self, router: Context, options: Any) -> None:
         super().__init__(router, options)
         self._estimates: dict[Path, Estimate] = {}
+        self._by_path: dict[Path, Estimate] = {}
+        self._by_answer: dict[int, dict[Path, Estimate]] = {peer: {} for peer in router.ports}
+        """The same, by a whole path through here, and by a neighbour and the rest. These keys need no slicing."""
         self._ports = router.ports
         self._rate = options.learning_rate
         self._frozen = not options.learn
@@ -53,19 +58,26 @@ class PathDelays(PathDrawing):
     def on_arrival(self, packet: Packet, previous: int) -> None:
         if self._frozen:
             return
-        if not (ahead := beyond(packet.header, self._id)):
+        estimate = self._along(header := packet.header)
+        if not (ahead := beyond(header, self._id) if estimate is None else estimate.ahead):
             self._answers.send(previous, _ARRIVED)
         elif ahead[0] in self.neighbours.up:
+            if estimate is None:
+                estimate = self._in_use(ahead, packet.size)
+            else:
+                estimate.size = packet.size
             queue, wait = self.router.forward_wait, self._ports[ahead[0]].wait
             queue += wait
-            delay = queue + self._in_use(ahead, packet.size).delay
+            delay = queue + estimate.delay
             self._answers.send(
                 previous, named(Reinforcement, (ahead, microseconds(delay), microseconds(queue)))
             )
 
     def _learn(self, neighbour: int, signal: Reinforcement) -> None:
-        onward = signal.beyond
-        estimate = self._estimates.get((neighbour,) + onward)  # noqa: RUF005
+        known, onward = self._by_answer[neighbour], signal.beyond
+        estimate = known.get(onward)
+        if estimate is None and (estimate := self._estimates.get((neighbour, *onward))) is not None:
+            known[onward] = estimate
         if estimate is not None and not self._frozen:
             delay, queue = signal.delay, signal.queue
             error = self.neighbours.link_time(neighbour, estimate.size) + delay / 1e6 - estimate.delay
@@ -91,7 +103,7 @@ class PathDelays(PathDrawing):
         """D and T of (4). Both include one transmission, so that neither is ever zero."""
         port = self._ports[path[1]]
         wait, rate = port.wait, port.rate
-        if (estimate := self._estimates.get(path[1:])) is not None:
+        if (estimate := self._along(path)) is not None:
             return wait + estimate.delay, estimate.next_queue + 8 * size / rate
         idle = self._idle_delay(path[1:], size)
         return wait + idle, 8 * size / rate
@@ -101,11 +113,24 @@ class PathDelays(PathDrawing):
         values: dict[str, float] = super().describe(path)  # type: ignore[misc]
         return values | {"delay_ms": 1e3 * delay, "queue_ms": 1e3 * queue}
 
+    def _along(self, path: Path) -> Estimate | None:
+        estimate = self._by_path.get(path)
+        if estimate is None and (estimate := self._estimates.get(beyond(path, self._id))) is not None:
+            if len(self._by_path) >= _PATHS_KEPT:
+                self._by_path.clear()
+            self._by_path[path] = estimate
+        return estimate
+
+    def _forget(self, ahead: Path) -> None:
+        del self._estimates[ahead]
+        self._by_answer[ahead[0]].pop(ahead[1:], None)
+        self._by_path.clear()
+
     def _in_use(self, ahead: Path, size: int) -> Estimate:
         estimate = self._estimates.get(ahead)
         if estimate is None:
             idle = self._idle_delay(ahead, size)
-            estimate = self._estimates[ahead] = Estimate(idle, size, idle)
+            estimate = self._estimates[ahead] = Estimate(ahead, idle, size, idle)
         estimate.size = size
         return estimate
 

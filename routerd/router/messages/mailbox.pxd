@@ -16,6 +16,8 @@ cdef class MessageKind:
 cdef class Inbox:
     cdef object _routers
     cdef dict _handlers
+    cdef object last_message
+    cdef Py_ssize_t last_size
 
     @cython.locals(kind=MessageKind)
     cpdef dispatch(self, neighbour, ControlFrame frame)

@@ -38,6 +38,9 @@ class Inbox:
     def __init__(self, routers: int) -> None:
         self._routers = routers
         self._handlers: dict[int, tuple[MessageKind, Callable[[int, Any], None]]] = {}
+        self.last_message: object = None
+        self.last_size = 0
+        """Of the last message that came unpacked. It need not be measured again if it is passed on as it is."""
 
     def add(self, code: int, shape: type, handler: Callable[[int, Any], None]) -> MessageKind:
         kind = _kind_of(shape, code, self._routers)
@@ -49,7 +52,8 @@ class Inbox:
         if frame.inner_packed is None and (listener := self._handlers.get(frame.inner_code)):
             kind, handler = listener
             if type(frame.inner_message) is kind.shape:
-                values = frame.inner_message
+                values = self.last_message = frame.inner_message
+                self.last_size = frame.inner_size - MESSAGE_OVERHEAD_BYTES - kind.code_bytes
         is_checked = values is not None
         if not is_checked:
             try:
@@ -90,7 +94,11 @@ class Mailbox:
         kind = self._kinds.get(type(message))
         if kind is None:
             raise TypeError(f"call listen({type(message).__name__}, handler) before sending one")
-        if kind.sizer is not None and (size := kind.sizer.size(message)) >= 0:
+        if message is self._inbox.last_message:
+            size = self._inbox.last_size
+        else:
+            size = -1 if kind.sizer is None else kind.sizer.size(message)
+        if size >= 0:
             size += kind.code_bytes
             frame = ControlFrame.__new__(ControlFrame)
             frame.inner_kind, frame.inner_code, frame.inner_message, frame.inner_packed = (
