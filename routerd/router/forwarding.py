@@ -256,18 +256,20 @@ class Router:
                     packet.set_header(None)
             elif previous in self.own_hosts:
                 previous = None
-        port = None
-        if next_hop is None:
+        if next_hop is None and self._table is not None:
+            entry = self._table.inner_entry(packet.inner_destination)
+            if entry.port is not None:
+                if packet.inner_check_header is not None:
+                    packet.inner_check_header = None
+                entry.port.inner_send(packet)
+                return
+            next_hop = self._table.inner_pick(packet, entry)
+            if len(entry.hops) == 1:
+                entry.port = self._by_peer.get(next_hop)
+        elif next_hop is None:
             packet.inner_check_header = self._check_header
-            if self._table is None:
-                next_hop = self.protocol.route(packet, previous)
-            else:
-                entry = self._table.inner_entry(packet.inner_destination)
-                if (port := entry.port) is None:
-                    next_hop = self._table.inner_pick(packet, entry)
-                    if len(entry.hops) == 1:
-                        entry.port = self._by_peer.get(next_hop)
-        if port is not None or (port := self._by_peer.get(next_hop)) is not None:
+            next_hop = self.protocol.route(packet, previous)
+        if (port := self._by_peer.get(next_hop)) is not None:
             packet.inner_check_header = None
             port.inner_send(packet)
         else:

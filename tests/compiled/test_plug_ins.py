@@ -93,6 +93,23 @@ def test_options_that_are_replaced_take_effect(name, base, change):
     assert figures(square(Anneals)) == figures(square({"name": name} | change)) != figures(square(name))
 
 
+def test_a_table_is_asked_once_for_a_destination_until_it_is_cleared():
+    asked = []
+
+    class Clockwise(TableProtocol):
+        def __init__(self, router, options):
+            super().__init__(router, options)
+            self.forwarding_table = ForwardingTable(self.look_up)
+            router.after(0.9, self.forwarding_table.clear)
+
+        def look_up(self, destination):
+            asked.append((self.router.id, destination))
+            return ((self.router.id + 1) % 4,)
+
+    assert figures(square(Clockwise)) == figures(square("static"))
+    assert sorted(asked) == [(0, 2), (0, 2), (1, 2), (1, 2)]
+
+
 def test_the_rest_of_a_path_can_be_asked_for():
     seen = set()
 

@@ -1,7 +1,6 @@
 cimport cython
 
 cdef unsigned char _COMMA, _NEWLINE, _POINT, _ZERO
-cdef Py_ssize_t _LONGEST_NUMBER
 
 
 @cython.final
@@ -9,7 +8,7 @@ cdef class CsvBuffer:
     cdef readonly Py_ssize_t rows
     cdef bytearray _storage
     cdef unsigned char* _bytes
-    cdef Py_ssize_t _end
+    cdef Py_ssize_t _end, _room
 
     cdef end_row(self)
     @cython.locals(byte=cython.uchar, end=Py_ssize_t, into=cython.p_uchar)
@@ -22,4 +21,4 @@ cdef class CsvBuffer:
     cdef _whole(self, unsigned long long number, unsigned char then)
     @cython.locals(into=cython.p_uchar, start=Py_ssize_t)
     cdef _digits(self, unsigned long long number, Py_ssize_t places, unsigned char then)
-    cdef _make_room(self, Py_ssize_t size)
+    cdef _grow(self, Py_ssize_t size)

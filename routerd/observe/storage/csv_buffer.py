@@ -7,7 +7,6 @@ _COMMA: Final = 44
 _NEWLINE: Final = 10
 _POINT: Final = 46
 _ZERO: Final = 48
-_LONGEST_NUMBER: Final = 32
 
 
 def cell(text: str) -> bytes:
@@ -24,7 +23,7 @@ class CsvBuffer:
         self._storage = bytearray()
         self._bytes = self._storage
         """Compiled, a pointer into the storage."""
-        self._end = self.rows = 0
+        self._end = self._room = self.rows = 0
 
     def take(self) -> str:
         text = self._storage[: self._end].decode()
@@ -36,7 +35,8 @@ class CsvBuffer:
         self.rows += 1
 
     def text(self, cell: bytes) -> None:
-        self._make_room(len(cell) + 1)
+        if self._end + len(cell) >= self._room:
+            self._grow(len(cell) + 1)
         into, end = self._bytes, self._end
         for byte in cell:
             into[end] = byte
@@ -71,7 +71,8 @@ class CsvBuffer:
         self._digits(number, places, then)
 
     def _digits(self, number: int, places: int, then: int) -> None:
-        self._make_room(_LONGEST_NUMBER)
+        if self._end + places >= self._room:
+            self._grow(places + 1)
         into, start = self._bytes, self._end
         into[start + places] = then
         self._end = start + places + 1
@@ -80,7 +81,6 @@ class CsvBuffer:
             into[start + places] = _ZERO + number % 10
             number //= 10
 
-    def _make_room(self, size: int) -> None:
-        if self._end + size > len(self._storage):
-            self._storage.extend(bytes(self._end + size))
-            self._bytes = self._storage
+    def _grow(self, size: int) -> None:
+        self._storage.extend(bytes(self._room + size))
+        self._bytes, self._room = self._storage, len(self._storage)

@@ -9,8 +9,8 @@ cdef long long _NOT_YET, _ROWS_AT_A_TIME
 @cython.no_gc
 cdef class _Visit:
     cdef Carried frame
-    cdef object next_hop, router
-    cdef long long arrived, hop, left, size
+    cdef object next_hop
+    cdef long long arrived, hop, left, router, size
 
 
 @cython.final
@@ -24,21 +24,22 @@ cdef class Recorder:
     cdef CsvBuffer _messages, _packets
 
     @cython.locals(packet=Packet)
-    cpdef sent(self, long long time, router, Carried frame)
-    cpdef arrived(self, long long time, router, peer, Carried frame)
-    cpdef queued(self, long long time, router, peer, Carried frame)
-    cpdef transmitted(self, long long time, router, peer, Carried frame)
-    cpdef delivered(self, long long time, router, Packet packet)
-    cpdef dropped(self, long long time, router, Carried frame, reason)
-    cdef _Visit _find(self, router, Carried frame)
+    cpdef sent(self, long long time, long long router, Carried frame)
+    cpdef arrived(self, long long time, long long router, peer, Carried frame)
+    cpdef queued(self, long long time, long long router, peer, Carried frame)
+    cpdef transmitted(self, long long time, long long router, peer, Carried frame)
+    cpdef delivered(self, long long time, long long router, Packet packet)
+    cpdef dropped(self, long long time, long long router, Carried frame, reason)
+    cdef _Visit _find(self, long long router, Carried frame)
     cdef _Visit _forget(self, _Visit visit)
     cdef _file_newest(self)
-    cdef _Visit _visit(self, long long time, router, Carried frame)
+    cdef _Visit _visit(self, long long time, long long router, Carried frame)
     @cython.locals(hop=cython.longlong, packet=Packet, visit=_Visit)
-    cdef _Visit _open(self, long long time, router, Carried frame)
+    cdef _Visit _open(self, long long time, long long router, Carried frame)
     cdef _let_go(self)
     cdef _close(self, _Visit visit, long long end, bytes fate)
     cdef _add_packet(self, CsvBuffer row, Packet packet, _Visit visit, long long end, bytes fate)
     cdef _add_message(self, CsvBuffer row, ControlFrame frame, _Visit visit, long long end, bytes fate)
     cdef _add_routers(self, CsvBuffer row, _Visit visit)
     cdef _add_times(self, CsvBuffer row, _Visit visit, long long end)
+    cdef bytes _name(self, Py_ssize_t router)

@@ -170,8 +170,8 @@ class Recorder:
     def _add_packet(self, row: CsvBuffer, packet: Packet, visit: _Visit, end: int, fate: bytes) -> None:
         row.number(packet.inner_id)
         row.text(self._flow_names.get(packet.inner_flow) or self._name_flow(packet.inner_flow))
-        row.text(self._names[packet.inner_source])
-        row.text(self._names[packet.inner_destination])
+        row.text(self._name(packet.inner_source))
+        row.text(self._name(packet.inner_destination))
         row.number(visit.size)
         row.seconds(packet.inner_born)
         row.number(visit.hop)
@@ -188,8 +188,8 @@ class Recorder:
         row.text(cell(_JSON.encode(_with_names(frame.inner_message))))
 
     def _add_routers(self, row: CsvBuffer, visit: _Visit) -> None:
-        row.text(self._names[visit.router])
-        row.text(b"" if visit.next_hop is None else self._names[visit.next_hop])
+        row.text(self._name(visit.router))
+        row.text(b"" if visit.next_hop is None else self._name(visit.next_hop))
 
     def _add_times(self, row: CsvBuffer, visit: _Visit, end: int) -> None:
         row.seconds(visit.arrived)
@@ -201,6 +201,9 @@ class Recorder:
             row.text(b"")
         else:
             row.milliseconds(end - visit.arrived)
+
+    def _name(self, router: int) -> bytes:
+        return self._names[router]
 
     def _name_flow(self, number: int) -> bytes:
         table = self._plan.flow_table

@@ -12,10 +12,13 @@ def add(total: Counts, part: Counts) -> None:
     total.longest_delay = max(total.longest_delay, part.longest_delay)
     add_by_key(total.dropped, part.dropped)
     add_by_key(total.lags, part.lags)
-    for index, (number, time) in part.delays.items():
-        bucket = total.delays.setdefault(index, [0, 0])
-        bucket[0] += number
-        bucket[1] += time
+    sums, delays = total.delays, part.delays
+    for index, (number, time) in delays.items():
+        if (bucket := sums.get(index)) is None:
+            sums[index] = [number, time]
+        else:
+            bucket[0] += number
+            bucket[1] += time
 
 
 def add_by_key(total: dict, part: dict) -> None:  # type: ignore[type-arg]
@@ -31,7 +34,8 @@ def summed(parts: Iterable[Counts]) -> Counts:
 
 
 def total_delay(counts: Counts) -> int:
-    return sum(time for _, time in counts.delays.values())
+    delays = counts.delays
+    return sum([time for _, time in delays.values()])
 
 
 def delay_quantile(counts: Counts, share: float) -> float:

@@ -17,16 +17,18 @@ class Ranges:
         """Returns the numbers that are new."""
         bounds = self.bounds
         if len(bounds) == 2 and start <= bounds[1] <= end:
-            new = range(bounds[1], end)
-            bounds[1] = end
-            return new
+            expected, bounds[1] = bounds[1], end
+            return range(expected, end)
         first, last = bisect_left(bounds, start), bisect_right(bounds, end)
         if first == last and first % 2:
             return ()
         points = [start, *bounds[first:last], end]
         bounds[first:last] = [start] * (1 - first % 2) + [end] * (1 - last % 2)
-        gaps = range(first % 2, len(points) - 1, 2)
-        return [number for gap in gaps for number in range(points[gap], points[gap + 1])]
+        new: list[int] = []
+        for gap in range(first % 2, len(points) - 1, 2):
+            if points[gap] < points[gap + 1]:
+                new.extend(range(points[gap], points[gap + 1]))
+        return new
 
     def around(self, number: int) -> Block:
         """The range that holds this number."""

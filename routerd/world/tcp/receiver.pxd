@@ -1,6 +1,7 @@
 cimport cython
 
 from routerd.world.tcp.end cimport End, Host, TcpFlow
+from routerd.world.tcp.ranges cimport Ranges
 from routerd.world.tcp.segment cimport Segment
 
 cdef long long NEVER, ACK, CE, LAST, TCP_HEADER_BYTES
@@ -9,7 +10,7 @@ cdef long long NEVER, ACK, CE, LAST, TCP_HEADER_BYTES
 cdef class Receiver(End):
     cdef long long _ack_at, _acknowledged, _echo, _last, _last_payload, _marks
     cdef bint _was_marked
-    cdef object _arrived
+    cdef Ranges _arrived
     cdef tuple _blocks, _competitor
 
     @cython.locals(bounds=list, expected=cython.longlong, is_marked=cython.bint, is_news=cython.bint)

@@ -1,5 +1,6 @@
 cimport cython
 
+from routerd.world.tcp.ranges cimport Ranges
 from routerd.world.tcp.round_trip cimport RoundTrip
 from routerd.world.tcp.segment cimport Segment
 
@@ -10,7 +11,8 @@ cdef class Scoreboard:
     cdef public object flight
     cdef public list lost_in_order
     cdef long long _highest, _newest_rtt, _recoveries_left, _widened_in
-    cdef object _arrived, _window_steps
+    cdef Ranges _arrived
+    cdef object _window_steps
     cdef dict _lost
     cdef set _resent
     cdef tuple _newest

@@ -86,8 +86,8 @@ class Scoreboard:
     def acknowledge(self, ack: Segment, now: int) -> tuple[int, int | None]:
         """Returns how many segments it is news of, and the shortest round trip among them."""
         numbers = self._arrived.add(0, ack.inner_number)
-        for block in ack.inner_blocks:
-            if more := self._arrived.add(*block):
+        for start, end in ack.inner_blocks:
+            if more := self._arrived.add(start, end):
                 numbers = sorted([*numbers, *more])
         advanced = self._arrived.bounds[1] > self.unacknowledged
         self.unacknowledged = self._arrived.bounds[1]
