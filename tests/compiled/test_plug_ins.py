@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from routerd import api
-from routerd.api import Kocra, QRouting, Static, Tide, weighted
+from routerd.api import ForwardingTable, Kocra, QRouting, Static, TableProtocol, Tide, weighted
 from tests.support.virtual import run
 
 FLOW = {"from": 0, "to": 2, "rate": "150pps", "start": "600ms"}
