@@ -61,6 +61,8 @@ class Tally:
 
 
 class Ledger(Charging, Observer):
+    _tally: Tally
+
     def __init__(self, simulation: Simulation, lists_deliveries: bool) -> None:
         """Only a reward function needs the lists, and they would make a run a tenth slower."""
         plan = simulation.plan

@@ -21,12 +21,12 @@ class ProtocolCosts:
     """In a large network, it keeps all cells only if a router sends to this share of the routers."""
 
 
-SHORTEST_PATHS = ProtocolCosts(1.2, searches_by_destination=True)
-_K_PATHS = ProtocolCosts(2.5, 4, pair_bytes=100)
+SHORTEST_PATHS = ProtocolCosts(0.6, searches_by_destination=True)
+_K_PATHS = ProtocolCosts(1.8, 10, pair_bytes=100)
 
 _BY_CLASS = {
-    "Static": ProtocolCosts(0.8, searches_by_destination=True),
-    "Snapshot": ProtocolCosts(0.8, searches_by_destination=True),
+    "Static": ProtocolCosts(0.5, searches_by_destination=True),
+    "Snapshot": ProtocolCosts(0.5, searches_by_destination=True),
     "Optimal": ProtocolCosts(2, cell_bytes=100, cell_at_start=3),
     "Spf": SHORTEST_PATHS,
     "Ecmp": SHORTEST_PATHS,
@@ -34,21 +34,21 @@ _BY_CLASS = {
     "Drill": ProtocolCosts(3, cell_at_start=0.3, searches_by_destination=True),
     "Tuned": ProtocolCosts(2, cell_bytes=60, cell_at_start=3, searches_by_destination=True),
     "KPathProtocol": _K_PATHS,
-    "Kocra": ProtocolCosts(8, 12, pair_bytes=300),
-    "Laspa": ProtocolCosts(3, 3, cell_bytes=330, cell_at_start=6, cell_a_second=0.5),
+    "Kocra": ProtocolCosts(3, 12, pair_bytes=300),
+    "Laspa": ProtocolCosts(1.5, 3, cell_bytes=330, cell_at_start=6, cell_a_second=0.5),
     "Tide": ProtocolCosts(8, 8, cell_bytes=450, cell_at_start=1.5, cell_a_second=2, all_cells_from=1 / 16),
-    "Halo": ProtocolCosts(10, 200, cell_bytes=240, cell_at_start=6, cell_a_second=8),
-    "Backpressure": ProtocolCosts(14, cell_bytes=100, cell_at_start=2),
-    "PolicyBase": ProtocolCosts(25, 30, cell_bytes=600, cell_at_start=3, cell_a_second=1),
-    "GraphPolicy": ProtocolCosts(4, 4, cell_bytes=600, cell_at_start=3, cell_a_second=30),
-    "Controller": ProtocolCosts(3, 3, cell_bytes=100, cell_at_start=1, cell_a_second=10),
-    "DistanceVector": ProtocolCosts(2, cell_bytes=230, cell_at_start=10, cell_a_second=3),
-    "QRouting": ProtocolCosts(8, 200, cell_bytes=160),
-    "ConfidenceQ": ProtocolCosts(12, 350, cell_bytes=300),
-    "DualReinforcementQ": ProtocolCosts(16, 700, cell_bytes=330),
-    "Konrs": ProtocolCosts(70, 1000, cell_bytes=200),
-    "AntNet": ProtocolCosts(35, 550, cell_bytes=550),
-    "Cpn": ProtocolCosts(35, 1500, cell_bytes=450),
+    "Halo": ProtocolCosts(3.5, 60, cell_bytes=240, cell_at_start=6, cell_a_second=2),
+    "Backpressure": ProtocolCosts(4, cell_bytes=100, cell_at_start=2),
+    "PolicyBase": ProtocolCosts(4.5, 10, cell_bytes=600, cell_at_start=10, cell_a_second=0.5),
+    "GraphPolicy": ProtocolCosts(2, 4, cell_bytes=600, cell_at_start=10, cell_a_second=20),
+    "Controller": ProtocolCosts(2.5, 12, cell_bytes=160, cell_at_start=6, cell_a_second=1),
+    "DistanceVector": ProtocolCosts(1, cell_bytes=230, cell_at_start=6, cell_a_second=2),
+    "QRouting": ProtocolCosts(2.5, 70, cell_bytes=180),
+    "ConfidenceQ": ProtocolCosts(3, 80, cell_bytes=340),
+    "DualReinforcementQ": ProtocolCosts(4, 150, cell_bytes=340),
+    "Konrs": ProtocolCosts(14, 650, cell_bytes=350),
+    "AntNet": ProtocolCosts(13, 300, cell_bytes=700),
+    "Cpn": ProtocolCosts(9, 250, cell_bytes=450),
 }
 _UNKNOWN = ProtocolCosts(5)
 

@@ -23,6 +23,7 @@ from routerd.protocols.parts.saved import Time, check_neighbours
 from routerd.timing import FOLLOWS_LINK, SlowedTimer, fastest_rate, memory
 
 _LEAST_PHEROMONE = 1e-4
+_DESTINATIONS_WITH_DRAWS = 128
 
 
 class AntNetOptions(DelayLearnerOptions):
@@ -106,6 +107,8 @@ class AntNet(DelayLearner, HelloProtocol):
         return peers[weighted(self._last_weights, self._uniform)] if peers else None
 
     def _new_draw(self, destination: int, previous: int | None) -> tuple[list[int], list[float]]:
+        if len(self._draws) >= _DESTINATIONS_WITH_DRAWS:
+            self._draws.clear()
         weights = self._data_weights(destination)
         if previous is not None and len(weights) > 1:
             weights.pop(previous, None)
