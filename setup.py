@@ -1,5 +1,6 @@
 """Builds the compiled core where there is a C compiler. All else about the package is in pyproject.toml."""
 
+import gc
 import os
 import runpy
 import shutil
@@ -38,6 +39,8 @@ DIRECTIVES = {
 }
 FLAGS = [
     "-O1",  # -O2 takes nearly twice as long to build, and is hardly faster
+    '-DCYTHON_SMALL_CODE=__attribute__((cold,optimize("O0")))',  # marks the code that runs once, at the import
+    "--param=ggc-min-heapsize=400000",  # GCC then has no garbage to collect
     "-fno-plt",  # nearly every line calls into Python
     "-w",  # nobody can act on a warning about generated code
     "-g1",  # a native profiler can name the lines
@@ -45,6 +48,7 @@ FLAGS = [
     "-fno-builtin-pow",
 ]
 _CYTHON_IS_BUSY = Lock()
+gc.set_threshold(200_000)  # or collecting would take two fifths of Cython's time
 Errors.LEVEL = 3  # it would warn of each annotation that it is told to ignore
 
 

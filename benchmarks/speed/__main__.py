@@ -51,15 +51,24 @@ def best_rates(measures: list[Measure], rounds: int) -> dict[Measure, float]:
 
 
 def print_table(timed: list[Entry], rates: dict[Measure, float]) -> None:
-    print("\n| entry | input | times as fast | as | for each CPU second |\n| --- | --- | --- | --- | --- |")
-    for each in sorted(timed, key=lambda each: rates[each.ours] / rates[each.theirs]):
-        ours, theirs = rates[each.ours], rates[each.theirs]
-        figures = f"{ours / theirs:.2f} | {each.reference} | {_rounded(ours)} {each.unit}"
-        print(f"| `{each.name}` | {each.input} | {figures} |")
+    """An entry's place is that of its worst input."""
+
+    def ratio(entry: Entry) -> float:
+        return rates[entry.ours] / rates[entry.theirs]
+
+    rows: dict[str, list[Entry]] = defaultdict(list)
+    for each in sorted(timed, key=ratio):
+        rows[each.name].append(each)
+    print("\n| entry | beside | times as fast | for each CPU second |\n| --- | --- | --- | --- |")
+    for name, row in rows.items():
+        ratios = ", ".join(f"{each.input} {ratio(each):.{1 if ratio(each) >= 3 else 2}f}" for each in row)
+        paces = ", ".join(_rounded(rates[each.ours]) for each in row)
+        print(f"| `{name}` | {row[0].reference} | {ratios} | {paces} {row[0].unit} |")
 
 
 def _rounded(rate: float) -> str:
-    return f"{float(f'{rate:.3g}'):,.10g}"
+    size, prefix = next(each for each in ((1e6, "M"), (1e3, "k"), (1, "")) if rate >= each[0] or not each[1])
+    return f"{float(f'{rate / size:.3g}'):g}{prefix}"
 
 
 if __name__ == "__main__":
