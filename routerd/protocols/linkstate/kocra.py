@@ -70,7 +70,7 @@ class Kocra(PathDelays, KPathProtocol):
 
     def load_learned(self, state: tuple[SavedEstimate, ...]) -> None:
         check_neighbours(self.router, (each.ahead[0] for each in state))
-        self._estimates = {each.ahead: Estimate(*each) for each in state}
+        self._estimates = {each.ahead: Estimate(self.router.ports[each.ahead[0]], *each) for each in state}
 
     def _fade(self) -> None:
         """Otherwise a path that was once congested would never be drawn again, and never be relearned."""

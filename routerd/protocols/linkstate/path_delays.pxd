@@ -13,6 +13,7 @@ cdef class Estimate:
     cdef public double idle, delay, next_queue
     cdef public long long size, silent_rounds
     cdef tuple ahead
+    cdef object port
 
 
 cdef class PathDelays(PathDrawing):

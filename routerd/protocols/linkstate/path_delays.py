@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from routerd.algorithms.learning.choice import beyond, exponentials
 from routerd.algorithms.paths import Path
-from routerd.api import Context, Microseconds, Packet, RouterId, microseconds
+from routerd.api import Context, Microseconds, Packet, Port, RouterId, microseconds
 from routerd.protocols.linkstate.path_drawing import PathDrawing
 from routerd.protocols.parts.budget import ANSWER_SHARE, Budget
 from routerd.protocols.parts.named import named
@@ -28,11 +28,13 @@ _ARRIVED = Reinforcement((), 0, 0)
 class Estimate:
     """For a remaining path. It leaves out the wait in this router, which is read afresh for each packet."""
 
-    __slots__ = ("ahead", "delay", "idle", "next_queue", "silent_rounds", "size")
+    __slots__ = ("ahead", "delay", "idle", "next_queue", "port", "silent_rounds", "size")
 
-    def __init__(self, ahead: Path, idle: float, size: int, delay: float, next_queue: float = 0.0) -> None:
+    def __init__(
+        self, port: Port, ahead: Path, idle: float, size: int, delay: float, next_queue: float = 0.0
+    ) -> None:
         self.idle, self.size, self.delay, self.next_queue = idle, size, delay, next_queue
-        self.ahead, self.silent_rounds = ahead, 0
+        self.port, self.ahead, self.silent_rounds = port, ahead, 0
 
 
 class PathDelays(PathDrawing):
@@ -66,7 +68,7 @@ class PathDelays(PathDrawing):
                 estimate = self._in_use(ahead, packet.size)
             else:
                 estimate.size = packet.size
-            queue, wait = self.router.forward_wait, self._ports[ahead[0]].wait
+            queue, wait = self.router.forward_wait, estimate.port.wait
             queue += wait
             delay = queue + estimate.delay
             self._answers.send(
@@ -101,9 +103,10 @@ class PathDelays(PathDrawing):
 
     def _outlook(self, path: Path, size: int) -> tuple[float, float]:
         """D and T of (4). Both include one transmission, so that neither is ever zero."""
-        port = self._ports[path[1]]
+        estimate = self._along(path)
+        port = self._ports[path[1]] if estimate is None else estimate.port
         wait, rate = port.wait, port.rate
-        if (estimate := self._along(path)) is not None:
+        if estimate is not None:
             return wait + estimate.delay, estimate.next_queue + 8 * size / rate
         idle = self._idle_delay(path[1:], size)
         return wait + idle, 8 * size / rate
@@ -130,7 +133,7 @@ class PathDelays(PathDrawing):
         estimate = self._estimates.get(ahead)
         if estimate is None:
             idle = self._idle_delay(ahead, size)
-            estimate = self._estimates[ahead] = Estimate(ahead, idle, size, idle)
+            estimate = self._estimates[ahead] = Estimate(self._ports[ahead[0]], ahead, idle, size, idle)
         estimate.size = size
         return estimate
 

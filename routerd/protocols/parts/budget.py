@@ -41,7 +41,7 @@ class Budget:
         """Without room, the message is left out."""
         even = self._even.get(neighbour)
         rate = 0.0 if even is None else even.rate
-        if (rate >= FAST and neighbour not in self._said_slow) or (rate and self._rate(neighbour) >= FAST):
+        if (rate >= FAST and not self._said_slow) or (rate and self._rate(neighbour) >= FAST):
             if with_data:
                 self._send(neighbour, message, with_data=True)
             else:  # a keyword costs time

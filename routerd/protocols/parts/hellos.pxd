@@ -9,7 +9,7 @@ cdef object named
 cdef class _Link:
     cdef object port, session, heard_session, heard_number
     cdef long long number
-    cdef double heard_at, dead, rate_told, rate_heard
+    cdef double heard_at, dead, delay, rate_told, rate_heard
     cdef dict sent_at
     cdef bint watched
 
@@ -22,7 +22,7 @@ cdef class Neighbours:
     cdef dict _links
 
     cpdef towards(self, destination)
-    @cython.locals(link=_Link, rate=double, delay=double)
+    @cython.locals(link=_Link, rate=double)
     cpdef double link_time(self, neighbour, double size) except? -1
     @cython.locals(link=_Link, there=double, back=double)
     cpdef double rate(self, neighbour) except? -1
@@ -41,3 +41,4 @@ cdef class Neighbours:
     @cython.locals(silence=double)
     cpdef _watch(self, _Link link)
     cpdef _give_up(self, _Link link)
+    cdef _set_down(self, _Link link)

@@ -47,6 +47,8 @@ class _Link:
         self.session = session
         self.heard_session = self.heard_number = self.number = 0
         self.heard_at = self.dead = 0.0
+        self.delay = 0.0
+        """As in `Neighbours.up`, and zero while it is down."""
         self.sent_at: dict[int, float] = {}
         self.watched = False
         self.rate_told = self.rate_heard = inf
@@ -81,8 +83,8 @@ class Neighbours:
     def link_time(self, neighbour: int, size: float) -> float:
         """From the first bit leaving here to the last one arriving there."""
         link = self._links[neighbour]
-        rate, delay = link.port.rate, self.up.get(neighbour, 0.0)
-        return 8 * size / rate + delay
+        rate = link.port.rate
+        return 8 * size / rate + link.delay
 
     def round_trip(self, neighbour: int, size: float) -> float:
         """For this many bytes there, and as many back."""
@@ -104,7 +106,7 @@ class Neighbours:
         link, now = self._links[neighbour], self._router.now
         link.session = link.heard_session = _SESSIONS - 1
         link.sent_at[link.number] = now - there - link.port.transmit_time(_HELLO_BYTES)
-        self.up[neighbour] = (there + back) / 2
+        self.up[neighbour] = link.delay = (there + back) / 2
         # No hello is on its way yet, so a long link is silent at first.
         link.watched = True
         self._router.after(back + self._dead(self.rate(neighbour)), partial(self._watch, link))
@@ -176,13 +178,13 @@ class Neighbours:
         two_way = hello.heard_session == link.session and hello.heard_number in link.sent_at
         link.heard_session, link.heard_number, link.heard_at = hello.session, hello.number, now
         if restarted or not two_way:
-            self._set_down(neighbour)
+            self._set_down(link)
         came_up = two_way and neighbour not in self.up
         if restarted or came_up:
             self._greet(link)
         if two_way:
             round_trip = now - link.sent_at[hello.heard_number] - held / 1e6
-            self.up[neighbour] = max(round_trip / 2 - self._hello_time(link), 0.0)
+            self.up[neighbour] = link.delay = max(round_trip / 2 - self._hello_time(link), 0.0)
         if came_up:
             self._announce(neighbour, True)
         if not link.watched:
@@ -213,11 +215,12 @@ class Neighbours:
 
     def _give_up(self, link: _Link) -> None:
         link.session, link.heard_session = self._new_session(), 0
-        self._set_down(link.port.peer)
+        self._set_down(link)
 
-    def _set_down(self, neighbour: int) -> None:
-        if self.up.pop(neighbour, None) is not None:
-            self._announce(neighbour, False)
+    def _set_down(self, link: _Link) -> None:
+        link.delay = 0.0
+        if self.up.pop(link.port.peer, None) is not None:
+            self._announce(link.port.peer, False)
 
     def _announce(self, neighbour: int, up: bool) -> None:
         change = {"router": self._router.id, "neighbour": neighbour, "state": "up" if up else "down"}

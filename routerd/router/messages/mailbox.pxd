@@ -27,6 +27,7 @@ cdef class Mailbox:
     cdef Inbox _inbox
     cdef object _next_code
     cdef dict _kinds
+    cdef MessageKind _last_kind
 
     @cython.locals(kind=MessageKind, frame=ControlFrame, size=Py_ssize_t)
     cpdef ControlFrame encode(self, message)

@@ -86,12 +86,16 @@ class Mailbox:
         self._inbox = inbox
         self._next_code = count(-1, -1) if of_scheduler else count()
         self._kinds: dict[type, MessageKind] = {}
+        self._last_kind: MessageKind | None = None
 
     def listen(self, shape: type, handler: Callable[[int, Any], None]) -> None:
         self._kinds[shape] = self._inbox.add(next(self._next_code), shape, handler)
+        self._last_kind = None
 
     def encode(self, message: tuple[Any, ...]) -> ControlFrame:
-        kind = self._kinds.get(type(message))
+        kind = self._last_kind
+        if kind is None or kind.shape is not type(message):
+            kind = self._last_kind = self._kinds.get(type(message))
         if kind is None:
             raise TypeError(f"call listen({type(message).__name__}, handler) before sending one")
         if message is self._inbox.last_message:
