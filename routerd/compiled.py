@@ -79,7 +79,7 @@ def tell_if_slow() -> None:
     if not (in_use or is_turned_off() or _TOLD in os.environ):
         os.environ[_TOLD] = "1"
         print(
-            "routerd runs interpreted: the results are the same, but come up to four times more slowly. With a C "
+            "routerd runs interpreted: the results are the same, but come up to ten times more slowly. With a C "
             "compiler, `make core` in a clone or a new install compiles its core.",
             file=sys.stderr,
         )

@@ -89,6 +89,15 @@ def test_an_edit_takes_effect_in_a_compiled_install(shell):
     assert after["delay_ms"]["mean"] == pytest.approx(before["delay_ms"]["mean"] + 1000)
 
 
+def test_the_notice_comes_once_and_does_not_turn_compiling_off(monkeypatch, capsys):
+    monkeypatch.setattr(os, "environ", {})
+    monkeypatch.setattr(compiled, "in_use", False)
+    compiled.tell_if_slow()
+    compiled.tell_if_slow()
+    assert capsys.readouterr().err.count(NOTICE) == 1
+    assert not compiled.is_turned_off()
+
+
 def test_what_an_editor_or_an_archive_leaves_beside_a_source_is_no_source(tmp_path, monkeypatch):
     for name in ("port.py", "port.pxd", "._port.py", "._port.pxd"):
         (tmp_path / name).touch()

@@ -1,5 +1,5 @@
 # cython: overflowcheck=False
-"""CSV that is written byte by byte. Compiled, that is twenty times as fast as making a text of each cell."""
+"""CSV that is written byte by byte. Compiled, that is much faster than making a text of each cell."""
 
 from typing import Final
 
