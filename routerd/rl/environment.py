@@ -25,6 +25,8 @@ _UP, _USE = LINK_FEATURES.index("up"), LINK_FEATURES.index("use")
 class Info(dict[str, Any]):
     """Libraries turn every value of an info into a tensor. What is no number is therefore only there by name."""
 
+    __slots__ = ("_objects",)
+
     def __init__(self, numbers: dict[str, Any], **objects: Any) -> None:
         self.update(numbers)
         self._objects = objects

@@ -28,6 +28,7 @@ cdef class _Overheard:
 cdef class CpnRules(DelayLearner):
     cdef public dict _neurons, _choosers, _flows, _loaded
     cdef dict _overheard
+    cdef object _uniform, _random_bits
     cdef Budget _exploring, _answers
     cdef double _usual_hops
     cdef Py_ssize_t _most_steps

@@ -91,6 +91,7 @@ class CpnRules(DelayLearner):
         self._flows: dict[int, Flow] = {}
         self._loaded: dict[int, tuple[tuple[int, ...], float]] = {}
         """By destination, a path and its delay, until its first link comes up. A frozen source keeps them."""
+        self._uniform, self._random_bits = router.random.random, router.random.getrandbits
         self._usual_hops = router.network_size**0.5
         self._most_steps = most_steps(router)
         self._exploring = Budget(router, self.neighbours, EXPLORING_SHARE)
@@ -137,7 +138,7 @@ class CpnRules(DelayLearner):
         if not flow.path:
             flow.held.append(packet)
             self._limit_wait(flow, packet, 0.0)
-        elif self.router.random.random() < self.options.smart:
+        elif self._uniform() < self.options.smart:
             self._send_smart(destination, (), ())
         if flow.trusted_until == inf:
             life = self._timer("path_life", len(flow.path) - 1)
@@ -213,19 +214,19 @@ class CpnRules(DelayLearner):
 
     def _send_smart(self, destination: int, trail: tuple[Step, ...], visited: tuple[int, ...]) -> None:
         """`visited` are the routers of the trail."""
-        live, random = list(self.neighbours.towards(destination)), self.router.random
+        live = self.neighbours.towards(destination)
         if not live or len(trail) >= self._most_steps:
             return
         fresh = [peer for peer in live if peer not in visited]
-        onward = fresh or [peer for peer in live if peer != visited[-1]] or live
-        if random.random() < self.options.explore:
-            next_hop = random.choice(onward)
+        onward = fresh or [peer for peer in live if peer != visited[-1]] or list(live)
+        if self._uniform() < self.options.explore:
+            next_hop = self.router.random.choice(onward)
         elif fresh and destination in self._choosers:
             next_hop = self._most_excited(self._choosers[destination], fresh)
         else:
             known = self._overheard.get(destination)
             way = destination if known is None else known.path[1]
-            next_hop = way if way in onward else random.choice(onward)
+            next_hop = way if way in onward else self.router.random.choice(onward)
         # At the source, the wait for `forward_rate` is over before a path is chosen.
         wait = self.router.forward_wait if trail else 0.0
         step = named(Step, (self._id, microseconds(wait + self.hop_time(next_hop))))
@@ -241,11 +242,11 @@ class CpnRules(DelayLearner):
 
     def _shuffle(self, peers: list[int]) -> None:
         """With the draws of `Random.shuffle`, which takes several times as long."""
-        draw = self.router.random.getrandbits
         for last in range(len(peers) - 1, 0, -1):
-            bits, other = int.bit_length(last + 1), last + 1
+            other = last + 1
+            bits = int.bit_length(other)
             while other > last:
-                other = draw(bits)
+                other = self._random_bits(bits)
             peers[last], peers[other] = peers[other], peers[last]
 
     def _overhear(self, way: tuple[int, ...], steps: tuple[Step, ...]) -> None:
