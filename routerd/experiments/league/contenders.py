@@ -20,7 +20,9 @@ CHOSEN_OPTIONS: dict[str, dict[str, Any]] = {
 }
 """Of the rivals that did better on the tuning networks with other options than their defaults."""
 
-LEFT_OUT = ("optimal", "static", "snapshot", "dv", "letflow", "drill", "hula", "controller")
+BALANCERS = ("letflow", "drill", "hula")
+
+LEFT_OUT = ("optimal", "static", "snapshot", "dv", *BALANCERS, "controller")
 """The yardstick, those that keep to shortest paths as spf and ecmp do, and one that needs a model."""
 
 ABLATION: tuple[Contender, ...] = (
