@@ -94,8 +94,7 @@ def no_static_routing_beats_optimal(random):
 def balancers_deliver_what_optimal_does(random):
     """All but what a queue of that size loses at 90% use, as a protocol may well fill the shortest path so far."""
     name = random.choice(["halo", "halo", "backpressure", "tide"])
-    rates = (1e4, 2e7) if name == "tide" else (1e4, 1e11)  # tide's own timers do not follow faster links
-    case = draw_case(random, ("poisson", "constant"), rates, loads=(0.5, 0.7))
+    case = draw_case(random, ("poisson", "constant"), loads=(0.5, 0.7))
     if name == "backpressure":  # it steers by backlogs, and needs room for them
         case = replace(case, queue=max(case.queue, 100))
     period = max(
@@ -105,8 +104,8 @@ def balancers_deliver_what_optimal_does(random):
     if name == "halo" and period * case.transmission < 0.05:
         protocol = options(name, period=f"{period * case.transmission:.9f}s")
     if name == "tide":
-        settling = max(settling, 2 / case.transmission)
-    if settling > length(case, (80 if name == "halo" else 20) * HOPS):
+        settling = max(settling, min(2 / case.transmission, 60 * (50 + case.round_trip)))
+    if settling > length(case, (20 if name == "backpressure" else 80) * HOPS):
         yield from balancers_deliver_what_optimal_does(random)
         return
     time, unavoidable = max(length(case), settling / 3), 0.005 + 0.1 * math.exp(-0.2 * case.queue)

@@ -20,8 +20,8 @@ _MOST_URGENCY = 256.0
 _URGENCY_STEP = 0.15
 _SLACK_TO_USE = 0.7  # the rest allows for what the mean prices do not show
 _BEYOND_REACH = 0.25  # of the idle delay: what a packet that cannot be in time may still wait
-_KEPT = 0.9  # of the measured waits, in each beat
-_BEATS_TO_LEAVE = 50
+_KEPT = 0.9  # of the measured waits, in each round
+_ROUNDS_TO_LEAVE = 50
 
 
 @dataclass(slots=True)
@@ -31,9 +31,9 @@ class Urgency:
     weight: float = 1.0
     extra: float = 0.0
     allowed: float = 0.0
-    """Of this beat's packets: the delay that they had beyond an idle network's, and that they could afford."""
+    """Of this round's packets: the delay that they had beyond an idle network's, and that they could afford."""
 
-    def beat(self) -> None:
+    def end_round(self) -> None:
         error = min(self.extra / self.allowed - 1, 1) if self.allowed else 0.0
         self.weight = min(max(self.weight * math.exp(_URGENCY_STEP * error), 1), _MOST_URGENCY)
         self.extra = self.allowed = 0.0
@@ -67,24 +67,24 @@ class Deadlines:
         }
         self._router = router
         self._waiting: dict[Packet, tuple[float, float, int]] = {}
-        self._beats = 0
+        self._rounds = 0
         for port in router.ports.values() if self.classes else ():
             port.on_departure(self._on_departure)
 
     def joins(self, packet: Packet, port: Port) -> None:
         """To see how the scheduler treats it."""
-        self._waiting[packet] = self._router.now, port.wait, self._beats
+        self._waiting[packet] = self._router.now, port.wait, self._rounds
 
-    def beat(self) -> None:
-        self._beats += 1
-        if self._beats % _BEATS_TO_LEAVE == 0:  # the others were dropped
-            oldest = self._beats - _BEATS_TO_LEAVE
+    def end_round(self) -> None:
+        self._rounds += 1
+        if self._rounds % _ROUNDS_TO_LEAVE == 0:  # the others were dropped
+            oldest = self._rounds - _ROUNDS_TO_LEAVE
             self._waiting = {packet: entry for packet, entry in self._waiting.items() if entry[2] >= oldest}
         for each in self.classes.values():
             if each.backlog > 1e-12:
                 each.waited, each.backlog = _KEPT * each.waited, _KEPT * each.backlog
             for urgency in each.urgencies.values():
-                urgency.beat()
+                urgency.end_round()
 
     def _on_departure(self, packet: Packet) -> None:
         if entry := self._waiting.pop(packet, None):

@@ -1,60 +1,83 @@
 """Next hops for TCP.
 
 TCP fills whatever queue it finds, so a marginal price would send it on ever longer detours, where it fills more. It
-goes by its own delay instead, plus a toll for each link that rises with the whole network's waits. It also takes
-overtaking for loss, so a connection changes its way mostly between bursts, or where the ways are equally long.
+goes by its own delay instead, plus a toll for each link. It also takes overtaking for loss, so a connection changes
+its way only between bursts. One that has lasted has learned to wait for late segments, and may use all equal ways.
 """
 
-import math
-from collections.abc import Callable, Mapping
+from collections.abc import Container
+from math import inf
 
-from routerd.api import Context, Packet
+from routerd.api import Context
 from routerd.protocols.tide.port_price import PortPrice
-from routerd.protocols.tide.price_map import PriceMap
-from routerd.protocols.tide.ways import LAST_RESORT
+from routerd.protocols.tide.ways import LAST_RESORT, Ways
 
-# The price of each second by which a packet may come too early, and a distant queue's longest wait over its mean.
-# A lone connection gains a whole path by taking the risk. Many fill all paths anyway.
-_ALONE, _AMONG_OTHERS = (3.0, 3.0), (30.0, 10.0)
-_FEW = 2  # a connection, and its acknowledgements or its application's control connection
-_TOLERATED = 0.5  # of the idle delay one way: RACK waits a quarter of the round trip
+_OVERTAKING = 1000.0  # the price of each second by which a segment may come too early
+_LONGEST_WAIT = 10.0  # of a distant queue, over its mean
+_BUSY = 6.0  # transmissions for a port in full use. A connection that has just begun has built no queue yet.
 _TIE = 0.01  # of a transmission
+_SEGMENTS_TO_LAST = 1000
+
+
+class Connection:
+    """One direction of it."""
+
+    __slots__ = ("cleared", "hop", "segments")
+
+    def __init__(self) -> None:
+        self.cleared = 0.0
+        """When its segments should all have arrived."""
+        self.hop: int | None = None
+        self.segments = 0
+
+    def has_lasted(self) -> bool:
+        return self.segments > _SEGMENTS_TO_LAST
 
 
 class Flowlets:
-    def __init__(self, router: Context, link_time: Callable[[int, float], float]) -> None:
+    def __init__(self, router: Context, ports: dict[int, PortPrice]) -> None:
         self._router = router
-        self._link_time = link_time
-        self._last: dict[int, tuple[float, int]] = {}
-        """By connection: when its packets should all have arrived, and the neighbour that got the last."""
+        self._ports = ports
+        self._connections: dict[int, Connection] = {}
 
-    def next_hop(
-        self, packet: Packet, destination: int, visited: int, prices: PriceMap, ports: Mapping[int, PortPrice]
+    def connection(self, flow: int) -> Connection:
+        connection = self._connections.get(flow)
+        if connection is None:
+            connection = self._connections[flow] = Connection()
+        return connection
+
+    def steer(
+        self,
+        connection: Connection,
+        size: float,
+        destination: int,
+        visited: int,
+        ways: Ways,
+        free: Container[int],
     ) -> int | None:
-        router, flow = self._router, packet.flow_key
-        now = router.now
-        cleared, last = self._last.get(flow, (now, None))
-        overtaking_price, longest_wait = _ALONE if len(self._last) <= _FEW else _AMONG_OTHERS
-        best, lowest, latest = None, math.inf, 0.0
-        for peer, (beyond, path, _, queueing) in prices.with_tolls.to(destination).items():
-            if not path & visited:
-                waits, port = queueing[0], router.ports[peer]
-                if ports[peer].surcharge + beyond >= LAST_RESORT:
-                    continue
-                link_time, wait = self._link_time(peer, packet.size), port.wait
-                idle = link_time + beyond - waits - prices.with_tolls.toll * (path.bit_count() - 1)
-                price = link_time + wait + ports[peer].loss_price + beyond
-                if last is None:
-                    price += _TIE * port.transmit_time(packet.size) * router.random.random()
-                elif peer != last:
-                    too_early = cleared - now - wait - (1 + _TOLERATED) * idle
-                    price += overtaking_price * max(too_early, 0)
-                if price < lowest:
-                    best, lowest, latest = peer, price, idle + wait + longest_wait * waits
-        if best is not None:
-            self._last[flow] = max(cleared, now + latest), best
+        """The next hop on a way that avoids the routers in the mask. Through those in `free` it may overtake."""
+        now = self._router.now
+        best, lowest, latest = None, inf, 0.0
+        for peer, path in ways.to(destination).items():
+            own, beyond = self._ports[peer], path[0]
+            if path[1] & visited or own.surcharge + beyond >= LAST_RESORT:
+                continue
+            link_time, wait, waits = own.link_time(size), own.port.wait, path[3][0]
+            idle = link_time + beyond - waits - ways.toll * (len(path[2]) - 1)
+            price = link_time + wait + _BUSY * own.recent_use * own.transmission + own.loss_price + beyond
+            if connection.cleared <= now:
+                price += _TIE * own.transmission * self._router.random.random()
+            elif peer != connection.hop and peer not in free:
+                price += _OVERTAKING * max(connection.cleared - now - wait - idle, 0.0)
+            if price < lowest:
+                best, lowest, latest = peer, price, idle + wait + _LONGEST_WAIT * waits
+        connection.cleared, connection.hop = max(connection.cleared, now + latest), best
+        connection.segments += 1
         return best
 
-    def beat(self) -> None:
-        now = self._router.now
-        self._last = {flow: each for flow, each in self._last.items() if each[0] > now}
+    def forget_idle(self) -> None:
+        now, kept = self._router.now, {}
+        for flow, connection in self._connections.items():
+            if connection.cleared > now:
+                kept[flow] = connection
+        self._connections = kept

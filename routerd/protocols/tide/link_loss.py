@@ -18,13 +18,13 @@ from pydantic import Field
 
 from routerd.api import Context
 
-_BEATS_BETWEEN_COUNTS = 4
-_LONGEST_BETWEEN_COUNTS = 0.4  # seconds, on a busy link whose beats are long
+_ROUNDS_BETWEEN_COUNTS = 4
+_LONGEST_BETWEEN_COUNTS = 0.4  # seconds, on a busy link whose rounds are long
 _KEPT = 0.9  # of the evidence, at each count
 _BENEFIT_OF_THE_DOUBT = 20  # packets that are taken to have arrived
 _LOST_IN_A_BLACK_HOLE = 10  # packets in a row
 _LARGEST_LOST = 3  # or one large packet among small ones would count as many
-_PROBATION = 400  # beats
+_PROBATION = 400  # rounds
 
 Bytes = Annotated[int, Field(ge=0, lt=2**63)]
 
@@ -62,7 +62,7 @@ class _Link:
     answer: Missing | None = None
     """One that came since the last count."""
     forgiven_at: float = -inf
-    """In beats."""
+    """In rounds."""
     # In the other direction, at the last count:
     gap: int | None = None
     """What was sent less what was received."""
@@ -78,7 +78,7 @@ class LinkLoss:
         self._router = router
         self._on_black_holes = on_black_holes
         self._links = {peer: _Link(port.data_sent) for peer, port in router.ports.items()}
-        self._beats = 0
+        self._rounds = 0
         self._telling_bytes = inf
         """So many tell a black hole from bad luck."""
         router.listen(Sent, self._on_sent)
@@ -96,10 +96,10 @@ class LinkLoss:
         if up:
             self._tell(peer)
 
-    def beat(self, size: float) -> None:
-        self._beats += 1
+    def end_round(self, size: float) -> None:
+        self._rounds += 1
         self._telling_bytes = max(_LOST_IN_A_BLACK_HOLE * size, _LARGEST_LOST * self._router.mtu)
-        is_due, now = self._beats % _BEATS_BETWEEN_COUNTS == 0, self._router.now
+        is_due, now = self._rounds % _ROUNDS_BETWEEN_COUNTS == 0, self._router.now
         for peer, link in self._links.items():
             if is_due:
                 link.sent, link.lost = _KEPT * link.sent, _KEPT * link.lost
@@ -158,8 +158,8 @@ class LinkLoss:
         if peer in self.black_holes:
             link = self._links[peer]
             # One that relapses loses in bursts, and that is remembered like any loss.
-            if self._beats - link.forgiven_at > _PROBATION:
+            if self._rounds - link.forgiven_at > _PROBATION:
                 link.lost = 0.0
-            link.forgiven_at, link.answer = self._beats, None
+            link.forgiven_at, link.answer = self._rounds, None
             self.black_holes.remove(peer)
             self._on_black_holes()

@@ -1,7 +1,10 @@
 cimport cython
 from libc cimport math
 
-cdef double _MOST_FOLLOWERS, _STEEPEST_RISE, _DROPS_AT_THE_MARGIN, _LEAST_USE, _MOST_OVERFLOW, _LOSS_SECONDS, _LOSS_TRANSMISSIONS
+from routerd.router.messages.sizing cimport microseconds
+
+cdef double _STEEPEST_RISE, _DROPS_AT_THE_MARGIN, _LEAST_USE, _MOST_OVERFLOW, _LOSS_SECONDS, _LOSS_TRANSMISSIONS
+cdef double _DOUBT, _LATEST_USE, _CLEAR_CHANGE, _SHORTEST_MEMORY, _QUICKER_FOR_TCP
 
 
 cpdef double wait_at_price(double price, double transmission) except? -1
@@ -10,17 +13,17 @@ cpdef double wait_at_price(double price, double transmission) except? -1
 cdef class PortPrice:
     cdef public object port
     cdef public double fixed, link_price, loss_price, lost_packet, mean_wait, overflow, slope, urgency, usual_wait
-    cdef public double surcharge
+    cdef public double recent_use, surcharge, transmission
     cdef public long long drops
-    cdef double _altruism, _area, _mean_drops, _mean_packets, _mean_urgency, _offered
-    cdef long long _packets
+    cdef double _altruism, _mean_drops, _mean_packets, _mean_urgency, _offered
+    cdef double _delay, _rate, _waited, _sending, _found, _mean_found, _mean_use, _memory
+    cdef long long _packets, _tcp_packets
 
-    @cython.locals(transmission=cython.double)
-    cpdef count(self, double size)
-    @cython.locals(transmission=cython.double)
-    cpdef update(self, double elapsed, double size, double step)
-    cpdef double link_time(self, double size, delay) except? -1
-    @cython.locals(lost_packet=cython.double)
-    cpdef price_link(self, double size, delay, double loss, double longest_way, double surcharge)
-    @cython.locals(followers=cython.double)
-    cpdef reprice(self, double size)
+    @cython.locals(rate=double, wait=double)
+    cpdef count(self, double size, bint is_tcp)
+    @cython.locals(at_random=double, doubt=double, area=double)
+    cpdef learn(self, double elapsed, double memory)
+    cdef double _step(self, double elapsed, double memory) except? -1
+    cpdef double link_time(self, double size) except? -1
+    @cython.locals(transmission=double, lost=double, full=double, followers=double)
+    cpdef reprice(self, double size, delay, double loss, double longest_way)

@@ -20,7 +20,7 @@ from routerd.protocols.tide.ways import Link
 
 TOLERANCE = 0.2  # of a link's transmission time plus its price
 
-_REPOST_AFTER, _FORGET_AFTER = 15, 50  # beats
+_REPOST_AFTER, _FORGET_AFTER = 15, 50  # rounds
 _LAST_VERSION = 2**48
 _MOST_IN_A_MESSAGE = 40
 _MESSAGE_BYTES, _POST_BYTES, _NUMBER_BYTES = 31, 6, 3
@@ -72,7 +72,7 @@ def _have_moved(waits: tuple[float, ...], told: tuple[float, ...], transmission:
 class PriceGossip:
     def __init__(self, router: Context, neighbours: Container[int], budget: float) -> None:
         self.changed = False
-        self.idle_beats = _FORGET_AFTER
+        self._idle_rounds = _FORGET_AFTER
         """How many have begun since the router last sent a packet on."""
         self._router = router
         self._neighbours = neighbours
@@ -108,15 +108,15 @@ class PriceGossip:
 
     def on_traffic(self) -> None:
         """Called for a router's first packet in a beat."""
-        self.idle_beats = 0
+        self._idle_rounds = 0
         if not (self._relays or self._is_host):
             self._relays = True
             for neighbour in self._untold if self._posts else ():
                 self.greet(neighbour)
 
-    def beat(self) -> None:
-        self.idle_beats += 1
-        if self._is_large and self.idle_beats > _FORGET_AFTER:
+    def end_round(self) -> None:
+        self._idle_rounds += 1
+        if self._is_large and self._idle_rounds > _FORGET_AFTER:
             self._relays = False
         for link, post in list(self._posts.items()):
             post.age += 1

@@ -1,6 +1,7 @@
 """The flooded map with the gossiped prices on it, and the ways that follow. Each is worked out on demand."""
 
 from functools import cached_property
+from statistics import median
 
 from routerd.protocols.linkstate.maps import AdvertSet, Map
 from routerd.protocols.tide.deadlines import TimedClass
@@ -8,7 +9,10 @@ from routerd.protocols.tide.port_price import wait_at_price
 from routerd.protocols.tide.price_gossip import PriceGossip
 from routerd.protocols.tide.ways import Quoted, Ways
 
-_TOLL = 4.0  # times the mean wait of all links
+# A detour looks cheap by the mean prices, but a network that is busy all over has no room for it. So each link
+# has a toll, which is so many times the median of all links' queue prices.
+_TCP_TOLL, _TOLL = 2.5, 6.0
+_UNTOLLED = 8  # transmissions of that median. Up to there, detours gain more than they cost other packets.
 _MOST_DETOURS = 16
 
 
@@ -26,8 +30,15 @@ class PriceMap:
 
     @cached_property
     def cheapest(self) -> Ways:
-        quotes = self._gossip.quotes().items()
-        return self._ways(self._size, {link: (quote.loss, quote.queueing) for link, quote in quotes})
+        quoted = self._quoted()
+        untolled = _UNTOLLED * 8 * self._size / self._map.shared(_links_and_rate)[1]
+        return self._ways(self._size, quoted, _TOLL * max(self._median(quoted) - untolled, 0.0))
+
+    @cached_property
+    def without_detours(self) -> Ways:
+        """No queue is worth one more link."""
+        quoted = self._quoted()
+        return self._ways(self._size, quoted, max([price for _, price in quoted.values()], default=0.0))
 
     @property
     def has_cheapest(self) -> bool:
@@ -51,16 +62,21 @@ class PriceMap:
         return self._quickest[rank]
 
     @cached_property
-    def with_tolls(self) -> Ways:
-        """By delay, and a toll for each link."""
-        links, quoted = self._map.links, {}
-        for (a, b), quote in sorted(self._gossip.quotes().items()):
+    def for_tcp(self) -> Ways:
+        """By delay, and the toll."""
+        links, prices, waits = self._map.links, self._quoted(), {}
+        for (a, b), (loss, price) in prices.items():
             if b in links.get(a, ()):
-                # The frame in service is left out: it holds up no stream that the link before has spaced.
-                frame = 8 * self._size / links[a][b].rate
-                quoted[a, b] = quote.loss, max(wait_at_price(quote.queueing, frame) - frame / 2, 0.0)
-        toll = _TOLL * sum([wait for _, wait in quoted.values()]) / max(self._map.shared(_directions), 1)
-        return self._ways(self._size, quoted, toll)
+                waits[a, b] = loss, wait_at_price(price, 8 * self._size / links[a][b].rate)
+        return self._ways(self._size, waits, _TCP_TOLL * self._median(prices))
+
+    def _quoted(self) -> Quoted:
+        return {link: (quote.loss, quote.queueing) for link, quote in self._gossip.quotes().items()}
+
+    def _median(self, quoted: Quoted) -> float:
+        """Of the queue prices of all links, among which those without a quote have none."""
+        half = self._map.shared(_links_and_rate)[0] // 2
+        return sorted([price for _, price in quoted.values()])[-1 - half] if len(quoted) > half else 0.0
 
     def shrink(self) -> None:
         for ways in (*self._made, *self._without.values()):
@@ -71,5 +87,7 @@ class PriceMap:
         return self._made[-1]
 
 
-def _directions(advert_set: AdvertSet) -> int:
-    return sum(map(len, advert_set.links.values()))
+def _links_and_rate(advert_set: AdvertSet) -> tuple[int, float]:
+    """How many link directions there are, and their median rate."""
+    rates = [link.rate for row in advert_set.links.values() for link in row.values()]
+    return len(rates), median(rates or [1.0])

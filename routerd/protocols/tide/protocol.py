@@ -1,12 +1,8 @@
-"""The choice of a next hop: the live price of our own port, plus the mean prices of the links beyond.
+"""`tide`'s options, and what it does now and then: follow the map, save its state and show its routes."""
 
-No packet loops, and none meets a dead end. A packet carries the routers that it has visited, and is handed to a
-neighbour only if a whole path leads on from there that avoids them all.
-"""
-
-from collections import Counter, defaultdict, deque
+from collections import Counter
 from functools import partial
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
@@ -17,17 +13,13 @@ from routerd.protocols.linkstate.base import LinkStateOptions, LinkStateProtocol
 from routerd.protocols.linkstate.maps import AdvertSet
 from routerd.protocols.parts.saved import Probability, Time, check_neighbours
 from routerd.protocols.tide.beats import USUAL_SIZE, Beats
-from routerd.protocols.tide.deadlines import MOST_USED, STEPS_IN_A_TARGET, Deadlines, TimedClass
-from routerd.protocols.tide.flowlets import Flowlets
+from routerd.protocols.tide.deadlines import MOST_USED
+from routerd.protocols.tide.forwarding import Forwarding
 from routerd.protocols.tide.link_loss import LinkLoss
-from routerd.protocols.tide.port_price import PortPrice
-from routerd.protocols.tide.price_gossip import TOLERANCE, PriceGossip
-from routerd.protocols.tide.price_map import PriceMap
+from routerd.protocols.tide.price_gossip import TOLERANCE
 from routerd.protocols.tide.split import Split
-from routerd.protocols.tide.ways import BLACK_HOLE_COST, LAST_RESORT, Path, Ways, mask_of
+from routerd.protocols.tide.ways import BLACK_HOLE_COST, LAST_RESORT, Ways
 from routerd.timing import unset_timers
-
-_BEATS_BETWEEN_TREES = 2
 
 
 class TideOptions(LearnerOptions, LinkStateOptions):
@@ -51,7 +43,7 @@ class Learned(NamedTuple):
     """By destination and neighbour, of the traffic that has no delay target."""
 
 
-class Tide(LinkStateProtocol):
+class Tide(Forwarding, LinkStateProtocol):
     """Each packet takes the way on which it adds the least delay, to itself and to all others."""
 
     Options = TideOptions
@@ -60,141 +52,26 @@ class Tide(LinkStateProtocol):
     header_shape = Annotated[
         tuple[Annotated[int, Field(ge=-1 - MOST_USED, lt=2**16)], ...], Field(max_length=257)
     ]
-    """The routers that a packet has visited. With a delay target, a negative number follows for the time used."""
+    """The routers that a packet has visited. The source comes first only to say that a TCP segment keeps to the
+    equal ways. With a delay target, a negative number follows for the time used."""
     learned_shape = Learned
 
     def __init__(self, router: Context, options: TideOptions) -> None:
         super().__init__(router, options)
-        self._gossip = PriceGossip(router, self.neighbours.up, options.budget)
-        self._port_prices = {peer: PortPrice(port, options.altruism) for peer, port in router.ports.items()}
         self._loss = LinkLoss(router, self.advertise_soon)
-        self._deadlines = Deadlines(router, USUAL_SIZE)
-        self._size = float(USUAL_SIZE)
-        self._flowlets = Flowlets(router, self._link_time)
-        self._forward_wait = self._longest_way = 0.0
-        self._last_resorts: set[int] = set()
-        self._price_map: PriceMap | None = None
-        self._map_version = 0
-        """A split that held the map itself would keep it in memory long after its traffic had moved on."""
-        self._timed = self._deadlines.classes
         self._follows_links = bool(unset_timers(options))
-        self._splits: dict[int | tuple[int, int], Split] = {}
-        """By destination, or by that and a class with a target."""
         self._shown: tuple[int, Ways] | None = None
-        self._chosen: dict[int, deque[int]] = defaultdict(partial(deque, maxlen=50))
-        """Only for show: the last next hops for each destination."""
         for peer, port_price in self._port_prices.items():
             router.gauge(
                 "price_seconds", "A port's mean price.", partial(getattr, port_price, "mean_price"), peer
             )
         router.gauge("route_entropy", "In bits: how evenly traffic is split.", self._entropy)
-        self._beats = Beats(router, self._follows_links, self._beat, self._advertise_changed_links)
-
-    def route(self, packet: Packet, previous: int | None) -> int | None:
-        behind, used, source, destination, size = (
-            packet.header or (),
-            0,
-            packet.source,
-            packet.destination,
-            packet.size,
-        )
-        if gateways := self.router.gateways:
-            source, destination = gateways.get(source, source), gateways.get(destination, destination)
-        if behind and behind[-1] < 0:
-            behind, used = behind[:-1], -1 - behind[-1]
-        # The source and the last router are known without a header, so the first two links carry none.
-        if previous is not None and previous != source:
-            behind += (previous,)
-        visited = mask_of(source, behind)
-        timed = self._timed.get(packet.traffic_class) if self._timed else None
-        if packet.is_tcp:
-            hop = self._flowlets.next_hop(packet, destination, visited, self._prices(), self._port_prices)
-        else:
-            key, beat = (destination, packet.traffic_class) if timed else destination, self._beats.count
-            split = self._splits.get(key) or self._splits.setdefault(key, Split(beat, {}))
-            if split.is_due(beat, self._map_version):
-                self._reprice(split, destination, timed)
-            hop = split.deal(size, visited)
-        if hop is None and (hop := self._detour(destination, visited)) is None:
-            return None
-        if timed:
-            behind += (-1 - self._time_used(packet, destination, hop, used, timed),)
-        if behind:
-            packet.set_header(None if hop == destination else behind)
-            size = packet.size
-        if self._gossip.idle_beats:
-            self._gossip.on_traffic()
-        self._port_prices[hop].count(size)
-        self._size += (size - self._size) / 64
-        self._chosen[destination].append(hop)
-        return hop
-
-    def on_arrival(self, packet: Packet, previous: int) -> None:
-        self._loss.received[previous] += packet.size
+        self._beats = Beats(router, self._follows_links, self._on_beat, self._advertise_changed_links)
+        self._price_own_links()
 
     def on_drop(self, packet: Packet, neighbour: int | None, reason: Drop) -> None:
         if neighbour is not None and reason in (Drop.QUEUE, Drop.AQM):
             self._port_prices[neighbour].drops += 1
-
-    def _detour(self, destination: int, visited: int) -> int | None:
-        """For a packet that has been on all the usual ways, or has none but through a black hole."""
-        prices = self._prices_now(self._prices().cheapest_without(visited).to(destination))
-        return min(prices, key=prices.__getitem__, default=None)
-
-    def _reprice(self, split: Split, destination: int, timed: TimedClass | None) -> None:
-        weight = timed.urgencies[destination].weight if timed else 1.0
-        weigh = partial(self._weigh, destination, timed, weight) if timed and weight > 1 else None
-        paths, options = self._prices().cheapest.to(destination), self.options
-        split.reprice(paths, self._port_prices, self._size, options.live_queues, weigh)
-        split.map_version = self._map_version
-        split.follow_prices(self._beats.count, options.learn)
-
-    def _weigh(self, destination: int, timed: TimedClass, weight: float, peer: int, *everyones: float) -> Any:
-        """The class's own delay counts `weight` times. Dividing by that keeps the scale of all prices."""
-        delay, _, _, waits = self._prices().quickest(timed)[0].to(destination)[peer]
-        wait = timed.exposure * self._port_prices[peer].mean_wait
-        its_own = delay + (self._link_time(peer, timed.size) + wait), wait, waits[0], timed.exposure
-        return tuple(own + (each - own) / weight for each, own in zip(everyones, its_own, strict=True))
-
-    def _time_used(self, packet: Packet, destination: int, hop: int, used: int, timed: TimedClass) -> int:
-        """Once the packet has crossed this link. What it expects of the rest goes into its class's urgency."""
-        own, link_time = self._port_prices[hop], self._link_time
-        timed.size += (packet.size - timed.size) / 8
-        loaded, idle = self._prices().quickest(timed)
-        least = min(link_time(peer, packet.size) + path[0] for peer, path in idle.to(destination).items())
-        here = link_time(hop, packet.size) + timed.exposure * own.port.wait + self._forward_wait
-        urgency = timed.urgencies[destination]
-        urgency.note(
-            timed.target * (1 - used / STEPS_IN_A_TARGET), least, here + loaded.to(destination)[hop][0]
-        )
-        own.urgency += (urgency.weight - 1) * timed.exposure
-        self._deadlines.joins(packet, own.port)
-        return min(used + round(STEPS_IN_A_TARGET * here / timed.target), MOST_USED)
-
-    def _price_own_links(self) -> None:
-        size, delays = self._size, self.neighbours.up
-        for peer, own in self._port_prices.items():
-            loss, surcharge = self._loss.share(peer, size), LAST_RESORT * (peer in self._last_resorts)
-            own.price_link(size, delays.get(peer, 0.0), loss, self._longest_way, surcharge)
-
-    def _link_time(self, peer: int, size: float) -> float:
-        return self._port_prices[peer].link_time(size, self.neighbours.up.get(peer, 0.0))
-
-    def _prices_now(self, paths: dict[int, Path]) -> dict[int, float]:
-        """By neighbour, with our own queues as they are."""
-        prices = {}
-        for peer, path in paths.items():
-            own = self._port_prices[peer]
-            unusual = own.slope * (own.port.wait - own.usual_wait) * self.options.live_queues
-            prices[peer] = own.link_price + unusual + path[0]
-        return prices
-
-    def _prices(self) -> PriceMap:
-        self._price_map = self._price_map or self._new_price_map()
-        return self._price_map
-
-    def _new_price_map(self) -> PriceMap:
-        return PriceMap(self.router.id, self.map, self._gossip, self._size)
 
     def save_learned(self) -> Learned:
         shares = {
@@ -213,7 +90,7 @@ class Tide(LinkStateProtocol):
         for peer, mean_wait in state.mean_waits.items():
             self._port_prices[peer].mean_wait = self._port_prices[peer].usual_wait = mean_wait
             self._port_prices[peer].overflow = state.overflows.get(peer, 0.0)
-            self._port_prices[peer].reprice(self._size)
+        self._price_own_links()
         self._splits = {destination: Split(0, shares) for destination, shares in state.shares.items()}
 
     def own_links(self) -> Links:
@@ -224,7 +101,9 @@ class Tide(LinkStateProtocol):
         )
 
     def on_map(self) -> None:
-        self._last_resorts = {link.peer for link in self.map.own_links if link.cost == BLACK_HOLE_COST}
+        holes = {link.peer for link in self.map.own_links if link.cost == BLACK_HOLE_COST}
+        for peer, own in self._port_prices.items():
+            own.surcharge = LAST_RESORT * (peer in holes)
         self._price_map = self._shown = None
         self._map_version += 1
         self._beats.follow(self.map)
@@ -236,29 +115,6 @@ class Tide(LinkStateProtocol):
         self._loss.on_neighbour(neighbour, up)
         if up:
             self._gossip.greet(neighbour)
-
-    def _beat(self, elapsed: float) -> None:
-        step = 1 / self.options.memory if self.options.learn else 0.0
-        self._forward_wait += step * (self.router.forward_wait - self._forward_wait)
-        self._deadlines.beat()
-        if self.options.learn:
-            self._loss.beat(self._size)
-        for own in self._port_prices.values():
-            own.update(elapsed, self._size, step)
-        self._price_own_links()
-        for peer, own in self._port_prices.items():
-            waits = self._waits_by_class(own.mean_wait) if self._timed else ()
-            queueing, transmission = own.mean_price + self._forward_wait, own.port.transmit_time(self._size)
-            self._gossip.post(peer, queueing, own.loss_price, waits, transmission)
-        self._gossip.beat()
-        if self._gossip.changed and self._beats.count % _BEATS_BETWEEN_TREES == 0:
-            self._price_map, self._gossip.changed = None, False
-        if self._price_map:
-            self._price_map.shrink()
-        self._flowlets.beat()
-
-    def _waits_by_class(self, mean_wait: float) -> tuple[float, ...]:
-        return tuple(each.exposure * mean_wait + self._forward_wait for each in self._timed.values())
 
     def _advertise_changed_links(self) -> None:
         # Delays are measured and told in whole microseconds, so a smaller change would be news for ever.
@@ -281,8 +137,8 @@ class Tide(LinkStateProtocol):
         """To work out those in use sooner than a packet needs them would change the run."""
         if self._price_map and self._price_map.has_cheapest:
             return self._price_map.cheapest
-        if not self._shown or self._shown[0] != self._beats.count:
-            self._shown = self._beats.count, self._new_price_map().cheapest
+        if not self._shown or self._shown[0] != self._beat:
+            self._shown = self._beat, self._new_price_map().cheapest
         return self._shown[1]
 
     def _entropy(self) -> float:

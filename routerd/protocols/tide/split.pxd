@@ -5,18 +5,18 @@ from routerd.protocols.tide.port_price cimport PortPrice
 from routerd.protocols.tide.ways cimport queueing_apart
 
 cdef double _STEP, _PATIENCE, _MOST_HASTE, _LIGHT_LOAD_HASTE, _STEEPEST, _LEAST_CURVATURE, _TIE, _LIVE
-cdef double _EXCESS_PRICE, _EXCESS_PACKETS, _EXCESS_KEPT, _AT_ONCE
+cdef double _EXCESS_PRICE, _EXCESS_PACKETS, _EXCESS_KEPT, _AT_ONCE, _SPACING, _SPACING_FOR_ORDER, _NOISE, _SPARED
 cdef long long _MOST_STEPS, _HEAVY, _PACKETS_TO_REPRICE, _BEATS_TO_REPRICE
 
 
 cdef class Way:
-    cdef public object path, port
+    cdef public object path, peer, port
     cdef public double base, byte_price, curvature, directness, excess, excess_price, price, share, slope
-    cdef public double steepness, transmission, usual
+    cdef public double full_price, noise, spacing, steepness, transmission, usual
     cdef public long long beaten
 
     @cython.locals(transmission=cython.double)
-    cpdef reprice(self, path, double price, double near, double far, double slope, double usual_wait, double size)
+    cpdef reprice(self, path, double price, double near, double far, double slope, PortPrice own, double size)
 
 
 cdef class Split:
@@ -24,14 +24,15 @@ cdef class Split:
     cdef public dict ways
     cdef public long long beat, map_version
     cdef long long _packets
+    cdef double _size, _spacing
 
     cpdef bint is_due(self, long long beat, long long map_version) except -1
     @cython.locals(
-        own=PortPrice, way=Way, rank=Py_ssize_t, price=cython.double, near=cython.double, far=cython.double,
+        own=PortPrice, way=Way, path=tuple, rank=Py_ssize_t, price=cython.double, near=cython.double, far=cython.double,
         slope=cython.double,
     )
     cpdef reprice(self, dict paths, dict ports, double size, bint is_live, weigh)
     @cython.locals(way=Way, best=Way)
     cpdef follow_prices(self, long long beat, bint learn)
-    @cython.locals(way=Way, best=Way, price=cython.double, lowest=cython.double)
+    @cython.locals(way=Way, best=Way, price=cython.double, lowest=cython.double, wait=cython.double)
     cpdef deal(self, double size, visited)

@@ -22,8 +22,14 @@ _LEAST_CURVATURE = 0.5  # transmissions
 _TIE = 0.1  # of the curvature
 _LIVE = 0.7  # of the price of our own queue's departure from its mean
 _EXCESS_PRICE, _EXCESS_PACKETS = 0.6, 10
+_SPACING, _SPACING_FOR_ORDER = (
+    0.2,
+    100.0,
+)  # transmissions that are added to distant queues, lest idle ways tie
 _EXCESS_KEPT = 1 - 1 / _EXCESS_PACKETS
 _AT_ONCE = 0.7  # of a Newton step: how far a new price may move packets before the shares follow
+_NOISE = 0.5  # of the distant queues' price. A way that is dearer by more than this is so for certain.
+_SPARED = 0.07  # of that price: about the wait in it, which a packet that is dropped here never causes
 _PACKETS_TO_REPRICE, _BEATS_TO_REPRICE = 12, 4
 
 Weigh = Callable[[int, float, float, float, float], tuple[float, float, float, float]]
@@ -34,30 +40,34 @@ class Way:
     """Towards the destination through one neighbour. Prices are in seconds."""
 
     __slots__ = (
-        "base", "beaten", "byte_price", "curvature", "directness", "excess", "excess_price",
-        "path", "port", "price", "share", "slope", "steepness", "transmission", "usual",
+        "base", "beaten", "byte_price", "curvature", "directness", "excess", "excess_price", "full_price",
+        "noise", "path", "peer", "port", "price", "share", "slope", "spacing", "steepness", "transmission", "usual",
     )  # fmt: skip
 
-    def __init__(self, port: Port, share: float) -> None:
-        self.port = port
+    def __init__(self, port: Port, share: float, spacing: float) -> None:
+        self.port, self.peer = port, port.peer
         self.share = share
+        self.spacing = spacing
         self.excess = 0.0
         """The packets that it has lately had beyond its share."""
         self.beaten = 0
         """For how many beats another way has been cheaper."""
         self.base = 0.0
         """What a packet pays here, beside what changes from one packet to the next."""
+        self.full_price = 0.0
+        """What it pays more if the queue is full."""
 
     def reprice(
-        self, path: int, price: float, near: float, far: float, slope: float, usual_wait: float, size: float
+        self, path: int, price: float, near: float, far: float, slope: float, own: PortPrice, size: float
     ) -> None:
         """Of the mean `price`, our own queue makes up `near`, and those beyond it `far`."""
-        transmission, queueing = self.port.transmit_time(size), near + far
+        transmission, queueing = own.transmission, near + far
         self.path, self.price, self.transmission = path, price, transmission
         self.slope, self.byte_price = _LIVE * slope, transmission / size
-        self.usual = self.slope * usual_wait + transmission
+        self.usual = self.slope * own.usual_wait + transmission
+        self.noise = _NOISE * (far + transmission)
         # A packet beyond the share may still be in a distant queue, where it adds about this to the price.
-        self.excess_price = _EXCESS_PRICE * math.sqrt(far * transmission)
+        self.excess_price = _EXCESS_PRICE * math.sqrt((far + self.spacing * transmission) * transmission)
         # How fast the price rises with traffic. At the use u of an M/D/1 queue, the root is about 1 / (1 - u).
         steepness, least = math.sqrt(1 + 2 * queueing / transmission), _LEAST_CURVATURE * transmission
         self.steepness = min(steepness, _STEEPEST)
@@ -66,15 +76,17 @@ class Way:
 
 
 class Split:
-    __slots__ = ("_packets", "beat", "map_version", "saved_shares", "ways")
+    __slots__ = ("_packets", "_size", "_spacing", "beat", "map_version", "saved_shares", "ways")
 
-    def __init__(self, beat: int, saved_shares: Mapping[int, float]) -> None:
+    def __init__(self, beat: int, saved_shares: Mapping[int, float], keeps_order: bool = False) -> None:
         self.ways: dict[int, Way] = {}
         self.saved_shares = saved_shares
         self.beat = beat
         self.map_version = -1
         """When, and on which map, its ways were priced."""
         self._packets = 0
+        self._size = 0.0
+        self._spacing = _SPACING_FOR_ORDER if keeps_order else _SPACING
 
     @property
     def shares(self) -> dict[int, float]:
@@ -110,9 +122,14 @@ class Split:
             far = queueing_apart(path, paths[rival])
             if weigh is not None:
                 price, near, far, slope = weigh(peer, price, near, far, slope)
-            way = ways[peer] = self.ways.get(peer) or Way(own.port, self.saved_shares.get(peer, 0.0))
-            way.reprice(path[1], price, near, far, slope * is_live, own.usual_wait, size)
-        self.ways = ways
+            way = self.ways.get(peer)
+            if way is None:
+                way = Way(own.port, self.saved_shares.get(peer, 0.0), self._spacing)
+            way.reprice(path[1], price, near, far, slope * is_live, own, size)
+            # Where the queues beyond are full too, it is better to lose a packet now than later.
+            way.full_price = is_live * (own.lost_packet - (_SPARED * path[3][0] if way.share else 0.0))
+            ways[peer] = way
+        self.ways, self._size = ways, size
 
     def follow_prices(self, beat: int, learn: bool) -> None:
         ways, steps = list(self.ways.values()), min(beat - self.beat, _MOST_STEPS) * learn
@@ -148,22 +165,23 @@ class Split:
         for way in ways:
             mean += way.share * way.price
         for way in ways:
-            gap = (way.price - mean) * (way.directness if way.share else 1.0)
-            way.base = gap - way.usual + way.excess_price / 2
+            gap = way.price - mean
+            doubtful = min(gap, way.noise if way.share else 0.0)
+            way.base = gap - (1 - way.directness) * doubtful - way.usual + way.excess_price / 2
 
     def deal(self, size: int, visited: int) -> int | None:
         """The neighbour for a packet, on a way that avoids the routers in the mask."""
-        best, lowest = None, math.inf
+        best, lowest, weight = None, math.inf, size / self._size
         self._packets += 1
         for way in self.ways.values():
-            way.excess = excess = way.excess * _EXCESS_KEPT - way.share
-            if not way.path & visited:
-                price = way.base + way.excess_price * excess + way.byte_price * size
+            way.excess = way.excess * _EXCESS_KEPT - way.share * weight
+            price = way.base + way.excess_price * way.excess + way.byte_price * size
+            if price + min(way.full_price, 0.0) < lowest and not way.path & visited:
+                if wait := way.port.wait:
+                    price += way.slope * wait + way.full_price * (way.port.queued >= way.port.capacity)
                 if price < lowest:
-                    price += way.slope * way.port.wait
-                    if price < lowest:
-                        best, lowest = way, price
+                    best, lowest = way, price
         if best is None:
             return None
-        best.excess += 1
-        return best.port.peer
+        best.excess += weight
+        return best.peer

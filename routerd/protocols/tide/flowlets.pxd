@@ -1,0 +1,29 @@
+cimport cython
+
+from routerd.protocols.tide.port_price cimport PortPrice
+from routerd.protocols.tide.ways cimport Ways
+
+cdef double inf, LAST_RESORT, _OVERTAKING, _LONGEST_WAIT, _BUSY, _TIE
+cdef long long _SEGMENTS_TO_LAST
+
+
+cdef class Connection:
+    cdef double cleared
+    cdef object hop
+    cdef long long segments
+
+    cdef bint has_lasted(self) except -1
+
+
+cdef class Flowlets:
+    cdef object _router
+    cdef dict _ports, _connections
+
+    cdef Connection connection(self, flow)
+    @cython.locals(
+        own=PortPrice, path=tuple, now=double, lowest=double, latest=double, beyond=double,
+        link_time=double, wait=double, waits=double, idle=double, price=double,
+    )
+    cdef steer(self, Connection connection, double size, destination, visited, Ways ways, dict free)
+    @cython.locals(connection=Connection, now=double)
+    cdef forget_idle(self)
