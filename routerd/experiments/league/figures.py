@@ -38,6 +38,7 @@ def _recovery(ours: Result, _: Result) -> float | None:
 
 
 DELAY = _ratio(lambda result: result.delay_ms.mean)
+DELAY_P99 = _ratio(lambda result: result.delay_ms.p99)
 COMPLETION = _ratio(lambda result: _completions(result).mean)
 COMPLETION_P99 = _ratio(lambda result: _completions(result).p99)
 RECOVERY: Measure = _recovery
@@ -55,9 +56,11 @@ class Figures:
     """A value for each seed, or the reason why there is none."""
 
     @classmethod
-    def of(cls, round: Round, contender: str, measure: Measure) -> "Figures":
+    def of(cls, round: Round, contender: str, measure: Measure, against: str = "") -> "Figures":
+        """Against the round's yardstick, unless another contender is named."""
         cells = round.yardsticks if contender == round.yardstick else round.cells[contender]
-        return cls({name: _values(cells.get(name), each, measure) for name, each in round.yardsticks.items()})
+        theirs = round.cells[against] if against else round.yardsticks
+        return cls({name: _values(cells.get(name), each, measure) for name, each in theirs.items()})
 
     @property
     def missing(self) -> str:

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import inf
 from typing import Literal
 
 from routerd.experiments.compare.estimate import Estimate
 from routerd.experiments.league import figures
+from routerd.experiments.league.contenders import BALANCERS
 from routerd.experiments.league.figures import Figures, Measure
-from routerd.experiments.league.league import League
+from routerd.experiments.league.league import League, Round
+from routerd.experiments.league.networks import REPORTED, TUNING
 
 
 @dataclass(frozen=True)
@@ -19,12 +22,17 @@ class Goal:
     limit: float
     of_mean: bool = False
     """Otherwise, of the worst network."""
+    against: tuple[str, ...] = ("",)
+    """The best of these contenders. No name stands for the workload's yardstick."""
+    family: str = ""
+    """If given, only its networks count."""
 
 
 @dataclass(frozen=True)
 class Verdict:
     goal: Goal
     workload: str
+    networks: int
     measured: Estimate | str
     network: str
 
@@ -39,33 +47,46 @@ class Verdict:
         return ("met" if met else "missed") + ", within the interval" * unsure
 
 
-_UP_TO_HIGH = ("load-0.3", "load-0.6", "load-0.8")
+_LOADS = ("load-0.3", "load-0.6", "load-0.8", "load-0.9")
+_STEADY = (*_LOADS, "100Mbps", "1Gbps", "small-packets", "mixed-packets", "hot-pair")
+_TCP = ("tcp", "tcp-100Mbps")
+_DATACENTRES = ("datacentre", "datacentre-cut")
+_OVER_OPTIMAL, _OVER_BALANCERS = "mean completion / optimal", "mean completion / best balancer"
+_FAMILIES = {each.name: each.family for each in (*REPORTED, *TUNING)}
+
 GOALS = (
-    Goal(_UP_TO_HIGH, "delay / optimal", figures.DELAY, "at most", 1.05),
+    Goal(_STEADY, "delay / optimal", figures.DELAY, "at most", 1.05),
     Goal(("load-0.8",), "delay / optimal", figures.DELAY, "at most", 0.95, of_mean=True),
-    Goal(("load-0.9",), "delay / optimal", figures.DELAY, "at most", 1.15),
-    Goal(
-        (*_UP_TO_HIGH, "load-0.9"),
-        "delivered less optimal's (points)",
-        figures.MORE_DELIVERED,
-        "at least",
-        -0.1,
-    ),
-    Goal((*_UP_TO_HIGH, "load-0.9"), "control (%)", figures.CONTROL, "below", 2),
+    Goal(("bursts",), "delay / optimal", figures.DELAY, "at most", 1.1),
+    Goal((*_STEADY, "bursts"), "delivered less optimal's (points)", figures.MORE_DELIVERED, "at least", -0.1),
+    Goal(_LOADS, "control (%)", figures.CONTROL, "below", 2),
     Goal(("load-1.2",), "delivered less ecmp's (points)", figures.MORE_DELIVERED, "at least", 0),
     Goal(("day",), "delay / tuned", figures.DELAY, "below", 1),
-    Goal(("tcp",), "mean completion / ecmp by flow", figures.COMPLETION, "at most", 0.9),
-    Goal(("tcp",), "p99 completion / ecmp by flow", figures.COMPLETION_P99, "at most", 1),
+    Goal((*_TCP, *_DATACENTRES), "mean completion / ecmp by flow", figures.COMPLETION, "at most", 0.9),
+    Goal(_TCP, "p99 completion / ecmp by flow", figures.COMPLETION_P99, "at most", 1),
+    Goal(_TCP, _OVER_OPTIMAL, figures.COMPLETION, "at most", 1, against=("optimal",)),
+    Goal(_TCP, _OVER_OPTIMAL, figures.COMPLETION, "at most", 0.5, True, ("optimal",), "wide-area"),
+    Goal(("datacentre",), _OVER_BALANCERS, figures.COMPLETION, "at most", 1.03, against=BALANCERS),
+    Goal(("datacentre-cut",), _OVER_BALANCERS, figures.COMPLETION, "at most", 0.9, against=BALANCERS),
 )
 
 
 def verdicts(league: League, contender: str) -> Iterator[Verdict]:
-    """For the workloads that it ran."""
+    """For the workloads that it ran, beside those that the goal names."""
     for goal in GOALS:
         for round in league.rounds:
-            if round.workload.name in goal.workloads and contender in round.cells:
-                found = Figures.of(round, contender, goal.measure)
-                if goal.of_mean:
-                    yield Verdict(goal, round.workload.name, found.geometric_mean(), "geometric mean")
-                else:
-                    yield Verdict(goal, round.workload.name, *found.worst(goal.sense == "at least"))
+            have_run = {"", *round.cells} >= {contender, *goal.against}
+            if round.workload.name in goal.workloads and have_run:
+                found = [_verdict(goal, round, contender, rival) for rival in goal.against]
+                if all(each.networks for each in found):
+                    yield max(found, key=lambda it: inf if isinstance(it.measured, str) else it.measured.mean)
+
+
+def _verdict(goal: Goal, round: Round, contender: str, rival: str) -> Verdict:
+    every = Figures.of(round, contender, goal.measure, rival).by_network
+    found = Figures({name: each for name, each in every.items() if goal.family in ("", _FAMILIES[name])})
+    if not (count := len(found.by_network)):
+        return Verdict(goal, round.workload.name, 0, "not run", "")
+    if goal.of_mean:
+        return Verdict(goal, round.workload.name, count, found.geometric_mean(), "geometric mean")
+    return Verdict(goal, round.workload.name, count, *found.worst(goal.sense == "at least"))

@@ -106,7 +106,8 @@ class League:
 
     def _cell(self, round: Round, network: Network, scenario: Scenario, contender: Contender) -> Cell:
         asked = self._selection
-        in_full = asked.full or asked.seeds or contender in (SUBJECT, round.workload.yardstick, *asked.added)
+        in_full = asked.full or asked.seeds or round.workload.rivals_in_full
+        in_full = in_full or contender in (SUBJECT, round.workload.yardstick, *asked.added)
         seeds = len(round.seeds) if in_full else 1
         comparison = Comparison.of(scenario, [with_chosen_options(contender)], [], {}, seeds)
         self._comparisons.append((f"{round.workload.name}, {network.name}", comparison))

@@ -31,11 +31,10 @@ def as_markdown(league: League) -> str:
 
 
 def _goals(league: League, subject: str) -> Iterator[str]:
-    counts = {round.workload.name: len(round.yardsticks) for round in league.rounds}
     rows = [
         [
             each.workload,
-            str(counts[each.workload]),
+            str(each.networks),
             each.goal.what,
             f"{each.goal.sense} {each.goal.limit:g}",
             _number(each.measured, 3),
@@ -103,6 +102,7 @@ def _summary(round: Round, name: str, main: Measure) -> dict[str, str]:
         + _FLATTERED * flattered,
         "worst": _number(value, 3),
         "on": network if name != round.yardstick else "",
+        "p99, worst": worst(figures.COMPLETION_P99 if main is figures.COMPLETION else figures.DELAY_P99, 3),
         "least delivered (%)": worst(figures.DELIVERED, 2, higher_is_better=True),
         "busiest link, mean (%)": _number(Figures.of(round, name, figures.BUSIEST_LINK).mean(), 1),
         "most control (%)": worst(figures.CONTROL, 2),
