@@ -31,6 +31,10 @@ def torus(seed, ties):
     return AdvertSet.empty(len(graph), frozenset({7, 100})).changed(adverts), quoted
 
 
+def steps(path):
+    return [(path.end, path.price, path.queueing), *steps(path.before)] if path else []
+
+
 @pytest.mark.parametrize("ties", [False, True])
 @pytest.mark.parametrize("here", [7, 8, 120])
 def test_a_search_for_one_destination_finds_the_paths_of_the_trees(here, ties, monkeypatch):
@@ -39,7 +43,10 @@ def test_a_search_for_one_destination_finds_the_paths_of_the_trees(here, ties, m
     searched = {to: ways.Ways(here, known, 700, quoted).to(to) for to in destinations}
     monkeypatch.setattr(ways, "MOST_FOR_TREES", SIDE**2)
     trees = ways.Ways(here, known, 700, quoted)
-    assert searched == {to: trees.to(to) for to in destinations}
+    for to, paths in searched.items():
+        assert {peer: (path.routers, steps(path)) for peer, path in paths.items()} == {
+            peer: (path.routers, steps(path)) for peer, path in trees.to(to).items()
+        }
 
     graph = nx.DiGraph()
     for a, links in known.links.items():
@@ -49,7 +56,7 @@ def test_a_search_for_one_destination_finds_the_paths_of_the_trees(here, ties, m
     graph.remove_node(here)
     for peer in known.links[here]:
         prices = nx.single_source_dijkstra_path_length(graph, peer)
-        found = {to: paths[peer][0] for to, paths in searched.items() if peer in paths}
+        found = {to: paths[peer].price for to, paths in searched.items() if peer in paths}
         assert found == pytest.approx({to: prices[to] for to in destinations if to in prices})
 
 

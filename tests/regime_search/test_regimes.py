@@ -17,8 +17,7 @@ ONCE_FAILED = 22221, 23399, 100302
     ],
 )
 def test_the_relations_hold(number):
-    # tide is known to lose packets on long links and in short queues; docs/results/regime-search.md has the cases.
-    assert [(what, case) for what, case in failures(number) if not what.startswith("tide loses")] == []
+    assert failures(number) == []
 
 
 @pytest.mark.slow

@@ -63,12 +63,12 @@ class PricedWays(PricedChoice, LinkStateProtocol):
     def ways_to(self, destination: int, visited: int = 0) -> list[Way]:
         """Quickest first. The last router may have known of a way that is not among our quickest."""
         paths = self.ways.to(destination)
-        if paths and all(path[1] & visited for path in paths.values()):
+        if paths and all(path.routers & visited for path in paths.values()):
             paths = self.ways.without(visited).to(destination)
         found, links = [], self.map.links[self.router.id]
-        for peer, (beyond, routers, *_) in paths.items():
-            if not routers & visited:
-                idle = 8 * self.size / links[peer].rate + links[peer].delay / 1e6 + beyond
+        for peer, path in paths.items():
+            if not path.routers & visited:
+                idle = 8 * self.size / links[peer].rate + links[peer].delay / 1e6 + path.price
                 found.append((idle, self.port_of[peer], self.router.ports[peer]))
         return sorted(found)
 

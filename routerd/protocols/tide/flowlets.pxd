@@ -1,7 +1,7 @@
 cimport cython
 
 from routerd.protocols.tide.port_price cimport PortPrice
-from routerd.protocols.tide.ways cimport Ways
+from routerd.protocols.tide.ways cimport Path, Ways
 
 cdef double inf, LAST_RESORT, _OVERTAKING, _LONGEST_WAIT, _BUSY, _TIE
 cdef long long _SEGMENTS_TO_LAST
@@ -21,7 +21,7 @@ cdef class Flowlets:
 
     cdef Connection connection(self, flow)
     @cython.locals(
-        own=PortPrice, path=tuple, now=double, lowest=double, latest=double, beyond=double,
+        own=PortPrice, path=Path, now=double, lowest=double, latest=double, beyond=double,
         link_time=double, wait=double, waits=double, idle=double, price=double,
     )
     cdef steer(self, Connection connection, double size, destination, visited, Ways ways, dict free)

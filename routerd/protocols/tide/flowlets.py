@@ -59,11 +59,11 @@ class Flowlets:
         now = self._router.now
         best, lowest, latest = None, inf, 0.0
         for peer, path in ways.to(destination).items():
-            own, beyond = self._ports[peer], path[0]
-            if path[1] & visited or own.surcharge + beyond >= LAST_RESORT:
+            own, beyond = self._ports[peer], path.price
+            if path.routers & visited or own.surcharge + beyond >= LAST_RESORT:
                 continue
-            link_time, wait, waits = own.link_time(size), own.port.wait, path[3][0]
-            idle = link_time + beyond - waits - ways.toll * (len(path[2]) - 1)
+            link_time, wait, waits = own.link_time(size), own.port.wait, path.queueing
+            idle = link_time + beyond - waits - ways.toll * path.links
             price = link_time + wait + _BUSY * own.recent_use * own.transmission + own.loss_price + beyond
             if connection.cleared <= now:
                 price += _TIE * own.transmission * self._router.random.random()

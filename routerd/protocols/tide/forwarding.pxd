@@ -1,23 +1,29 @@
 cimport cython
 
+from routerd.protocols.tide.beats cimport Beats
+from routerd.protocols.tide.link_loss cimport LinkLoss
+from routerd.protocols.tide.price_gossip cimport PriceGossip
 from routerd.protocols.tide.flowlets cimport Connection, Flowlets
 from routerd.protocols.tide.port_price cimport PortPrice
 from routerd.protocols.tide.split cimport Split
-from routerd.protocols.tide.ways cimport Ways, mask_of
+from routerd.protocols.tide.ways cimport Path, Ways, mask_of
 
 cdef long long _BEATS_BETWEEN_TREES, _PACKETS_FOR_A_BEAT
-cdef double _PACKETS_FOR_A_SIZE, _EQUAL
+cdef double _PACKETS_FOR_A_SIZE, _EQUAL, TOLERANCE
 
 
 cdef class Forwarding:
-    cdef public object router, options, neighbours, map, _loss, _beats, _gossip, _price_map, _chosen
+    cdef public object router, options, neighbours, map, _price_map, _chosen
+    cdef public Beats _beats
+    cdef public PriceGossip _gossip
+    cdef public LinkLoss _loss
     cdef public dict _port_prices, _splits
     cdef public double _size, _forward_wait, _longest_way
     cdef public long long _beat, _map_version
-    cdef object _gateways, _deadlines
+    cdef object _advertise_soon, _gateways, _deadlines
     cdef dict _timed
     cdef Flowlets _flowlets
-    cdef bint _learns, _is_live
+    cdef bint _learns, _is_live, _follows_links
     cdef long long _packets
 
     @cython.locals(behind=tuple, size=double, is_tcp=bint, connection=Connection, equal=Split, free=dict)
@@ -25,7 +31,7 @@ cdef class Forwarding:
     cdef _count(self, PortPrice own, double size, bint is_tcp)
     @cython.locals(split=Split)
     cdef Split _split(self, destination, timed)
-    @cython.locals(split=Split, ways=Ways, own=PortPrice, path=tuple)
+    @cython.locals(split=Split, ways=Ways, own=PortPrice, path=Path)
     cdef Split _equal_ways(self, destination)
     cdef _reprice(self, Split split, dict paths, weigh)
     cdef _prices(self)
@@ -34,3 +40,5 @@ cdef class Forwarding:
     @cython.locals(own=PortPrice, memory=double)
     cpdef _on_beat(self, double elapsed, bint ends_round)
     cdef _end_round(self)
+    @cython.locals(least=double, rate=double, delay=double, told=double, change=double)
+    cpdef _advertise_changed_links(self)

@@ -18,10 +18,11 @@ from routerd.protocols.tide.deadlines import MOST_USED, STEPS_IN_A_TARGET, Deadl
 from routerd.protocols.tide.flowlets import Flowlets
 from routerd.protocols.tide.link_loss import LinkLoss
 from routerd.protocols.tide.port_price import PortPrice
-from routerd.protocols.tide.price_gossip import PriceGossip
+from routerd.protocols.tide.price_gossip import TOLERANCE, PriceGossip
 from routerd.protocols.tide.price_map import PriceMap
 from routerd.protocols.tide.split import Split, Way
 from routerd.protocols.tide.ways import Path, mask_of
+from routerd.timing import unset_timers
 
 _BEATS_BETWEEN_TREES = 2
 _PACKETS_FOR_A_BEAT = 10  # for each port. Fewer are not worth a short beat's work.
@@ -33,20 +34,20 @@ _LASTING = -1
 
 
 class Forwarding:
-    """`Tide` sets the members that it makes."""
+    """A part of `Tide`, whose other base has these members."""
 
     router: Context
     options: Any
     neighbours: Neighbours
     map: Map
-    _loss: LinkLoss
-    _beats: Beats
 
     def __init__(self, router: Context, options: Any) -> None:
         super().__init__(router, options)  # type: ignore[call-arg]
         self._gateways = router.gateways
         self._gossip = PriceGossip(router, self.neighbours.up, options.budget)
         self._port_prices = {peer: PortPrice(port, options.altruism) for peer, port in router.ports.items()}
+        self._advertise_soon = self.advertise_soon  # type: ignore[attr-defined]
+        self._loss = LinkLoss(router, self._advertise_soon)
         self._deadlines = Deadlines(router, USUAL_SIZE)
         self._timed = self._deadlines.classes
         self._flowlets = Flowlets(router, self._port_prices)
@@ -61,6 +62,9 @@ class Forwarding:
         """By destination, or by that and a class with a target."""
         self._chosen: dict[int, deque[int]] = defaultdict(partial(deque, maxlen=50))
         """Only for show: the last next hops for each destination."""
+        self._follows_links = bool(unset_timers(options))
+        self._beats = Beats(router, self._follows_links, self._on_beat, self._advertise_changed_links)
+        self._price_own_links()
 
     def on_arrival(self, packet: Packet, previous: int) -> None:
         self._loss.received[previous] += packet.size
@@ -128,8 +132,8 @@ class Forwarding:
         if split.is_due(self._beat, self._map_version):
             ways, idle, equal = self._prices().without_detours, [], {}
             for peer, path in (paths := ways.to(destination)).items():
-                own, links = self._port_prices[peer], len(path[2])
-                beyond = path[0] - path[3][0] - ways.toll * (links - 1)
+                own, links = self._port_prices[peer], path.links
+                beyond = path.price - path.queueing - ways.toll * links
                 idle.append(
                     (own.link_time(self._size) + own.loss_price + own.surcharge + beyond, links, peer)
                 )
@@ -152,10 +156,10 @@ class Forwarding:
 
     def _weigh(self, destination: int, timed: TimedClass, weight: float, peer: int, *everyones: float) -> Any:
         """The class's own delay counts `weight` times. Dividing by that keeps the scale of all prices."""
-        delay, _, _, waits = self._prices().quickest(timed)[0].to(destination)[peer]
+        path = self._prices().quickest(timed)[0].to(destination)[peer]
         port = self._port_prices[peer]
         wait = timed.exposure * port.mean_wait
-        its_own = delay + (port.link_time(timed.size) + wait), wait, waits[0], timed.exposure
+        its_own = path.price + (port.link_time(timed.size) + wait), wait, path.queueing, timed.exposure
         return [own + (each - own) / weight for each, own in zip(everyones, its_own, strict=True)]
 
     def _time_used(self, packet: Packet, destination: int, hop: int, used: int, timed: TimedClass) -> int:
@@ -164,11 +168,11 @@ class Forwarding:
         own = ports[hop]
         timed.size += (size - timed.size) / 8
         loaded, idle = self._prices().quickest(timed)
-        least = min([ports[peer].link_time(size) + path[0] for peer, path in idle.to(destination).items()])
+        least = min([ports[peer].link_time(size) + path.price for peer, path in idle.to(destination).items()])
         here = own.link_time(size) + timed.exposure * own.port.wait + self._forward_wait
         urgency = timed.urgencies[destination]
         urgency.note(
-            timed.target * (1 - used / STEPS_IN_A_TARGET), least, here + loaded.to(destination)[hop][0]
+            timed.target * (1 - used / STEPS_IN_A_TARGET), least, here + loaded.to(destination)[hop].price
         )
         own.urgency += (urgency.weight - 1) * timed.exposure
         self._deadlines.joins(packet, own.port)
@@ -180,7 +184,7 @@ class Forwarding:
         for peer, path in paths.items():
             own = self._port_prices[peer]
             unusual = own.slope * (own.port.wait - own.usual_wait) * self._is_live
-            prices[peer] = own.link_price + unusual + path[0]
+            prices[peer] = own.link_price + unusual + path.price
         return prices
 
     def _prices(self) -> PriceMap:
@@ -225,6 +229,15 @@ class Forwarding:
             self._loss.end_round(self._size)
         self._gossip.end_round()
         self._flowlets.forget_idle()
+
+    def _advertise_changed_links(self) -> None:
+        # Delays are measured and told in whole microseconds, so a smaller change would be news for ever.
+        least = 1e-6 if self._follows_links else 0.0
+        for peer, _, rate, delay in self.map.own_links:
+            told = 8 * USUAL_SIZE / rate + delay / 1e6
+            change = abs(self.neighbours.link_time(peer, USUAL_SIZE) - told)
+            if change > TOLERANCE * told and change > least:
+                self._advertise_soon()
 
     def _waits_by_class(self, mean_wait: float) -> tuple[float, ...]:
         return tuple([each.exposure * mean_wait + self._forward_wait for each in self._timed.values()])

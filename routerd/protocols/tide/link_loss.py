@@ -10,7 +10,6 @@ thin or has left after the first losses.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from math import inf
 from typing import Annotated, NamedTuple
 
@@ -49,25 +48,27 @@ class ProbeAck(NamedTuple):
     pass
 
 
-@dataclass(slots=True)
 class _Link:
-    told: int
-    told_at: float = 0.0
-    sent: float = 0.0
-    lost: float = 0.0
-    probed: int = 0
-    """The bytes that probes have counted as."""
-    probe_leaves: float = 0.0
-    """A count must not overtake it."""
-    answer: Missing | None = None
-    """One that came since the last count."""
-    forgiven_at: float = -inf
-    """In rounds."""
-    # In the other direction, at the last count:
-    gap: int | None = None
-    """What was sent less what was received."""
-    received: int = 0
-    in_a_row: int = 0
+    __slots__ = (
+        "answer", "forgiven_at", "gap", "in_a_row", "lost", "probe_leaves", "probed", "received", "sent", "told",
+        "told_at",
+    )  # fmt: skip
+
+    def __init__(self, told: int) -> None:
+        self.told = told
+        self.told_at = self.sent = self.lost = 0.0
+        self.probed = 0
+        """The bytes that probes have counted as."""
+        self.probe_leaves = 0.0
+        """A count must not overtake it."""
+        self.answer: Missing | None = None
+        """One that came since the last count."""
+        self.forgiven_at = -inf
+        """In rounds."""
+        # In the other direction, at the last count:
+        self.gap: int | None = None
+        """What was sent less what was received."""
+        self.received = self.in_a_row = 0
 
 
 class LinkLoss:
@@ -92,7 +93,8 @@ class LinkLoss:
 
     def on_neighbour(self, peer: int, up: bool) -> None:
         """What an outage loses says nothing of the link afterwards."""
-        self._links[peer].gap = None
+        link = self._links[peer]
+        link.gap = None
         if up:
             self._tell(peer)
 
@@ -124,7 +126,8 @@ class LinkLoss:
             link.probe_leaves = self._router.now + port.wait
 
     def _total(self, peer: int) -> int:
-        return self._router.ports[peer].data_sent + self._links[peer].probed
+        link = self._links[peer]
+        return self._router.ports[peer].data_sent + link.probed
 
     def _tell(self, peer: int) -> None:
         link, total = self._links[peer], self._total(peer)
@@ -151,7 +154,8 @@ class LinkLoss:
     def _on_probe(self, peer: int, probe: Probe) -> None:
         self.received[peer] += probe.counts_as
         if not probe.counts_as:
-            self._links[peer].gap = None  # what was lost until now is old news
+            link = self._links[peer]
+            link.gap = None  # what was lost until now is old news
             self._router.send(peer, ProbeAck())
 
     def _on_probe_ack(self, peer: int, _: ProbeAck) -> None:

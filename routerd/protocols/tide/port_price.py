@@ -34,9 +34,9 @@ def wait_at_price(price: float, transmission: float) -> float:
 class PortPrice:
     __slots__ = (
         "_altruism", "_delay", "_found", "_mean_drops", "_mean_found", "_mean_packets", "_mean_urgency",
-        "_mean_use", "_memory", "_offered", "_packets", "_rate", "_sending", "_tcp_packets", "_waited", "drops", "fixed",
-        "link_price", "loss_price", "lost_packet", "mean_wait", "overflow", "port", "recent_use", "slope",
-        "surcharge", "transmission", "urgency", "usual_wait",
+        "_mean_use", "_memory", "_offered", "_packets", "_rate", "_sending", "_tcp_packets", "_waited",
+        "drops", "fixed", "link_price", "loss_price", "lost_packet", "mean_wait", "overflow", "port", "recent_use",
+        "slope", "surcharge", "transmission", "urgency", "usual_wait",
     )  # fmt: skip
 
     def __init__(self, port: Port, altruism: float) -> None:

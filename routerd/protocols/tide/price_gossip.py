@@ -7,7 +7,6 @@ does, and one link further.
 """
 
 from collections.abc import Container
-from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import islice, zip_longest
 from typing import Annotated, NamedTuple
@@ -16,7 +15,7 @@ from pydantic import Field
 
 from routerd.algorithms.next_hops import MOST_FOR_TREES
 from routerd.api import Context, Microseconds, RouterId, microseconds
-from routerd.protocols.tide.ways import Link
+from routerd.protocols.tide.ways import Link, Quoted
 
 TOLERANCE = 0.2  # of a link's transmission time plus its price
 
@@ -56,12 +55,12 @@ class Prices(NamedTuple):
     """A link direction, a version, and its quote."""
 
 
-@dataclass(slots=True)
 class _Post:
-    version: int
-    quote: Quote
-    numbers: tuple[int, ...]
-    age: int = 0
+    __slots__ = ("age", "numbers", "quote", "version")
+
+    def __init__(self, version: int, quote: Quote, numbers: tuple[int, ...]) -> None:
+        self.version, self.quote, self.numbers = version, quote, numbers
+        self.age = 0
 
 
 def _have_moved(waits: tuple[float, ...], told: tuple[float, ...], transmission: float) -> bool:
@@ -81,6 +80,7 @@ class PriceGossip:
         self._versions = dict.fromkeys(router.ports, 0)
         self._untold: dict[int, dict[Link, None]] = {peer: {} for peer in router.ports}
         self._resting: set[int] = set()
+        self._tellers = {peer: partial(self._tell, peer) for peer in router.ports}
         self._is_host = router.id in router.hosts
         self._is_large = router.network_size > MOST_FOR_TREES
         self._relays = not (self._is_host or self._is_large)
@@ -90,17 +90,20 @@ class PriceGossip:
         """As they are now. Any other link is free."""
         return {link: post.quote for link, post in self._posts.items()}
 
+    def prices(self) -> Quoted:
+        return {link: (post.quote.loss, post.quote.queueing) for link, post in self._posts.items()}
+
     def post(
         self, peer: int, queueing: float, loss: float, waits: tuple[float, ...], transmission: float
     ) -> None:
         """The parts of a `Quote`, for a link of our own, if they are news."""
         post = self._posts.get(link := (self._router.id, peer))
-        told = post.quote if post else _FREE
+        told_queueing, told_loss, told_waits = post.quote if post else _FREE
         tolerance = TOLERANCE * (transmission + (price := queueing + loss))
         if (
             (post and post.age >= _REPOST_AFTER and price > tolerance / 2)
-            or abs(queueing - told.queueing) + abs(loss - told.loss) > tolerance
-            or (waits and _have_moved(waits, told.waits, transmission))
+            or abs(queueing - told_queueing) + abs(loss - told_loss) > tolerance
+            or (waits and _have_moved(waits, told_waits, transmission))
         ):
             self._versions[peer] = min(self._versions[peer] + 1, _LAST_VERSION)
             quote = Quote(queueing, loss, waits)
@@ -118,11 +121,14 @@ class PriceGossip:
         self._idle_rounds += 1
         if self._is_large and self._idle_rounds > _FORGET_AFTER:
             self._relays = False
-        for link, post in list(self._posts.items()):
+        forgotten = []
+        for link, post in self._posts.items():
             post.age += 1
             if post.age > _FORGET_AFTER:
-                del self._posts[link]
-                self.changed = True
+                forgotten.append(link)
+        for link in forgotten:
+            del self._posts[link]
+            self.changed = True
 
     def greet(self, neighbour: int) -> None:
         self._untold[neighbour] = {
@@ -157,15 +163,17 @@ class PriceGossip:
     def _tell_soon(self, neighbour: int, rest: float = 0.0) -> None:
         if self._budget and neighbour not in self._resting:
             self._resting.add(neighbour)
-            self._router.after(rest, partial(self._tell, neighbour))
+            self._router.after(rest, self._tellers[neighbour])
 
     def _tell(self, neighbour: int) -> None:
         self._resting.remove(neighbour)
-        untold, posts, size = self._untold[neighbour], [], _MESSAGE_BYTES
+        if not (untold := self._untold[neighbour]):
+            return
+        posts, size = [], _MESSAGE_BYTES
         for link in list(islice(untold, _MOST_IN_A_MESSAGE)):
             del untold[link]
             if post := self._posts.get(link):
-                posts.append((*link, post.version, post.numbers))
+                posts.append((link[0], link[1], post.version, post.numbers))
                 size += _POST_BYTES + _NUMBER_BYTES * len(post.numbers)
         if posts and neighbour in self._neighbours:
             self._router.send(neighbour, Prices(tuple(posts)))

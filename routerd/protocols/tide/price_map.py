@@ -30,14 +30,14 @@ class PriceMap:
 
     @cached_property
     def cheapest(self) -> Ways:
-        quoted = self._quoted()
+        quoted = self._gossip.prices()
         untolled = _UNTOLLED * 8 * self._size / self._map.shared(_links_and_rate)[1]
         return self._ways(self._size, quoted, _TOLL * max(self._median(quoted) - untolled, 0.0))
 
     @cached_property
     def without_detours(self) -> Ways:
         """No queue is worth one more link."""
-        quoted = self._quoted()
+        quoted = self._gossip.prices()
         return self._ways(self._size, quoted, max([price for _, price in quoted.values()], default=0.0))
 
     @property
@@ -64,14 +64,11 @@ class PriceMap:
     @cached_property
     def for_tcp(self) -> Ways:
         """By delay, and the toll."""
-        links, prices, waits = self._map.links, self._quoted(), {}
+        links, prices, waits = self._map.links, self._gossip.prices(), {}
         for (a, b), (loss, price) in prices.items():
             if b in links.get(a, ()):
                 waits[a, b] = loss, wait_at_price(price, 8 * self._size / links[a][b].rate)
         return self._ways(self._size, waits, _TCP_TOLL * self._median(prices))
-
-    def _quoted(self) -> Quoted:
-        return {link: (quote.loss, quote.queueing) for link, quote in self._gossip.quotes().items()}
 
     def _median(self, quoted: Quoted) -> float:
         """Of the queue prices of all links, among which those without a quote have none."""

@@ -12,14 +12,10 @@ from routerd.protocols.linkstate.adverts import Links
 from routerd.protocols.linkstate.base import LinkStateOptions, LinkStateProtocol
 from routerd.protocols.linkstate.maps import AdvertSet
 from routerd.protocols.parts.saved import Probability, Time, check_neighbours
-from routerd.protocols.tide.beats import USUAL_SIZE, Beats
 from routerd.protocols.tide.deadlines import MOST_USED
 from routerd.protocols.tide.forwarding import Forwarding
-from routerd.protocols.tide.link_loss import LinkLoss
-from routerd.protocols.tide.price_gossip import TOLERANCE
 from routerd.protocols.tide.split import Split
 from routerd.protocols.tide.ways import BLACK_HOLE_COST, LAST_RESORT, Ways
-from routerd.timing import unset_timers
 
 
 class TideOptions(LearnerOptions, LinkStateOptions):
@@ -58,16 +54,12 @@ class Tide(Forwarding, LinkStateProtocol):
 
     def __init__(self, router: Context, options: TideOptions) -> None:
         super().__init__(router, options)
-        self._loss = LinkLoss(router, self.advertise_soon)
-        self._follows_links = bool(unset_timers(options))
         self._shown: tuple[int, Ways] | None = None
         for peer, port_price in self._port_prices.items():
             router.gauge(
                 "price_seconds", "A port's mean price.", partial(getattr, port_price, "mean_price"), peer
             )
         router.gauge("route_entropy", "In bits: how evenly traffic is split.", self._entropy)
-        self._beats = Beats(router, self._follows_links, self._on_beat, self._advertise_changed_links)
-        self._price_own_links()
 
     def on_drop(self, packet: Packet, neighbour: int | None, reason: Drop) -> None:
         if neighbour is not None and reason in (Drop.QUEUE, Drop.AQM):
@@ -115,15 +107,6 @@ class Tide(Forwarding, LinkStateProtocol):
         self._loss.on_neighbour(neighbour, up)
         if up:
             self._gossip.greet(neighbour)
-
-    def _advertise_changed_links(self) -> None:
-        # Delays are measured and told in whole microseconds, so a smaller change would be news for ever.
-        least = 1e-6 if self._follows_links else 0.0
-        for link in self.map.own_links:
-            told = 8 * USUAL_SIZE / link.rate + link.delay / 1e6
-            change = abs(self.neighbours.link_time(link.peer, USUAL_SIZE) - told)
-            if change > TOLERANCE * told and change > least:
-                self.advertise_soon()
 
     def routes(self, destination: int) -> list[Route]:
         prices = self._prices_now(self._ways_to_show().to(destination))

@@ -2,9 +2,9 @@ cimport cython
 from libc cimport math
 
 from routerd.protocols.tide.port_price cimport PortPrice
-from routerd.protocols.tide.ways cimport queueing_apart
+from routerd.protocols.tide.ways cimport Path, queueing_apart
 
-cdef double _STEP, _PATIENCE, _MOST_HASTE, _LIGHT_LOAD_HASTE, _STEEPEST, _LEAST_CURVATURE, _TIE, _LIVE
+cdef double LAST_RESORT, _STEP, _PATIENCE, _MOST_HASTE, _LIGHT_LOAD_HASTE, _STEEPEST, _LEAST_CURVATURE, _TIE, _LIVE
 cdef double _EXCESS_PRICE, _EXCESS_PACKETS, _EXCESS_KEPT, _AT_ONCE, _SPACING, _SPACING_FOR_ORDER, _NOISE, _SPARED
 cdef long long _MOST_STEPS, _HEAVY, _PACKETS_TO_REPRICE, _BEATS_TO_REPRICE
 
@@ -28,7 +28,7 @@ cdef class Split:
 
     cpdef bint is_due(self, long long beat, long long map_version) except -1
     @cython.locals(
-        own=PortPrice, way=Way, path=tuple, rank=Py_ssize_t, price=cython.double, near=cython.double, far=cython.double,
+        own=PortPrice, way=Way, path=Path, rank=Py_ssize_t, price=cython.double, near=cython.double, far=cython.double,
         slope=cython.double,
     )
     cpdef reprice(self, dict paths, dict ports, double size, bint is_live, weigh)

@@ -112,7 +112,7 @@ class Split:
         ways, ranked = {}, []
         for peer, path in paths.items():
             own = ports[peer]
-            if (price := own.link_price + path[0]) < LAST_RESORT:
+            if (price := own.link_price + path.price) < LAST_RESORT:
                 ranked.append((price, peer))
         ranked.sort()
         for rank in range(len(ranked)):
@@ -125,9 +125,9 @@ class Split:
             way = self.ways.get(peer)
             if way is None:
                 way = Way(own.port, self.saved_shares.get(peer, 0.0), self._spacing)
-            way.reprice(path[1], price, near, far, slope * is_live, own, size)
+            way.reprice(path.routers, price, near, far, slope * is_live, own, size)
             # Where the queues beyond are full too, it is better to lose a packet now than later.
-            way.full_price = is_live * (own.lost_packet - (_SPARED * path[3][0] if way.share else 0.0))
+            way.full_price = is_live * (own.lost_packet - (_SPARED * path.queueing if way.share else 0.0))
             ways[peer] = way
         self.ways, self._size = ways, size
 

@@ -1,12 +1,28 @@
 cimport cython
 
-cdef long long _NONE, _MOST_SEARCHES
+cdef long long _NONE, _MOST_SEARCHES, _FEW_DESTINATIONS
+cdef double inf
+cdef object heappop, heappush, _IDLE
 
 
 cpdef mask_of(source, others)
 
-@cython.locals(routers=tuple, others=tuple, step=Py_ssize_t)
-cpdef double queueing_apart(tuple path, tuple other) except? -1
+
+cdef class Path:
+    cdef readonly Path before
+    cdef readonly long long links
+    cdef readonly object end, routers
+    cdef readonly double price, queueing
+    cdef double bound
+
+
+cdef bint _goes_before(Path path, Path other) except -1
+cdef tuple _rank(Path path)
+
+@cython.locals(path=Path)
+cdef Path _path_to(end, Path before, double price, double queueing, double bound)
+
+cpdef double queueing_apart(Path path, Path other) except? -1
 
 
 cdef class Ways:
@@ -18,15 +34,12 @@ cdef class Ways:
 
     @cython.locals(paths=dict, tree=dict)
     cpdef dict to(self, destination)
+    cpdef shrink(self)
     cdef dict _trees_with(self, destination)
     @cython.locals(
-        price=double, more=double, queueing=double, more_queueing=double, total=double, bound=double, bits=double,
+        path=Path, rival=Path, step=Path, more=double, more_queueing=double, total=double, bound=double, bits=double,
         delay=double, bit_time=double, tree=dict, offered=dict, frontier=list,
     )
     cdef dict _search(self, root, long long target, delays, bit_times)
     @cython.locals(fixed=double, queueing=double, rate=double, delay=double, row=list)
     cdef list _price_links(self, router)
-
-
-@cython.locals(routers=list, queueing=list)
-cdef tuple _path(dict tree, destination)

@@ -17,12 +17,6 @@ Link = tuple[int, int]
 Quoted = Mapping[Link, tuple[float, float]]
 """For link directions that are not idle: what loss adds to the price, and what queues do."""
 
-Path = tuple[float, int, tuple[int, ...], tuple[float, ...]]
-"""Its price and its routers' bit mask. Then, from its end back, the routers and the queues' price up to each."""
-
-Tree = dict[int, tuple[float, int, float, int]]
-"""By router: the path's price and mask, the price of its queues, and the router before."""
-
 BLACK_HOLE_COST = 10**9
 """The highest that an LSA can hold. It marks a link that loses all data."""
 LAST_RESORT = 1e6
@@ -43,12 +37,58 @@ def mask_of(source: int, others: tuple[int, ...]) -> int:
     return mask
 
 
+class Path:
+    """From a neighbour to `end`. Paths that begin alike share that part."""
+
+    __slots__ = ("before", "bound", "end", "links", "price", "queueing", "routers")
+
+    before: "Path | None"
+    """The same without its last link."""
+    end: int
+    links: int
+    routers: int
+    """As a bit mask."""
+    price: float
+    queueing: float
+    """The part of the price that is due to queues."""
+    bound: float
+    """The least that it can cost once it has reached the router that is searched for."""
+
+    def __lt__(self, other: "Path") -> bool:
+        return _goes_before(self, other)
+
+
+def _goes_before(path: Path, other: Path) -> bool:
+    """Ties are broken alike by both searches."""
+    return path.bound < other.bound if path.bound != other.bound else _rank(path) < _rank(other)
+
+
+def _rank(path: Path) -> tuple[float, ...]:
+    return (
+        path.price,
+        path.end,
+        path.routers,
+        path.queueing,
+        _NONE if path.before is None else path.before.end,
+    )
+
+
+def _path_to(end: int, before: Path | None, price: float, queueing: float, bound: float) -> Path:
+    """Its mask is still without `end`."""
+    path = Path.__new__(Path)
+    path.before, path.end, path.price, path.queueing, path.bound = before, end, price, queueing, bound
+    path.links, path.routers = (0, 0) if before is None else (before.links + 1, before.routers)
+    return path
+
+
 def queueing_apart(path: Path, other: Path) -> float:
     """The queues' price on `path` until it joins `other`. What follows is no reason to choose between them."""
-    routers, others, step = path[2], other[2], 1
-    while step < len(routers) and step < len(others) and routers[step] == others[step]:
-        step += 1
-    return path[3][step - 1]
+    while path.before is not None and other.before is not None and path.before.end == other.before.end:
+        path, other = path.before, other.before
+    return path.queueing
+
+
+Tree = dict[int, Path]
 
 
 class _LowerBounds:
@@ -106,8 +146,8 @@ class Ways:
         if paths is None:
             paths = self._found[destination] = {}
             for peer, tree in self._trees_with(destination).items():
-                if destination in tree:
-                    paths[peer] = _path(tree, destination)
+                if (path := tree.get(destination)) is not None:
+                    paths[peer] = path
             self._until_trees -= 1
         return paths
 
@@ -119,7 +159,7 @@ class Ways:
         self._rows, self._searches = {}, 0
         if self._until_trees > 0:
             self._trees = None
-        else:
+        elif len(self._found) > _FEW_DESTINATIONS:
             self._found = {}
 
     def _trees_with(self, destination: int) -> dict[int, Tree]:
@@ -137,25 +177,32 @@ class Ways:
     def _search(self, root: int, target: int, delays: Sequence[float], bit_times: Sequence[float]) -> Tree:
         """Without a target, it goes on until it has reached every router."""
         tree: Tree = {}
-        frontier = [(0.0, 0.0, root, 0, 0.0, _NONE)]
-        offered: dict[int, float] = {}
-        bits, avoid = 8 * self._size, self._avoid
+        frontier = [_path_to(root, None, 0.0, 0.0, 0.0)]
+        offered: Tree = {}
+        bits = 8 * self._size
         while frontier:
-            _, price, router, path, queueing, before = heappop(frontier)
-            if router not in tree and not avoid >> router & 1:
-                path |= 1 << router
-                tree[router] = price, path, queueing, before
-                if router == target:
-                    break
-                for peer, more, more_queueing in self._rows.get(router) or self._price_links(router):
-                    total = price + more
-                    if peer not in tree and (peer not in offered or total <= offered[peer]):
-                        offered[peer] = bound = total
-                        if target != _NONE:
-                            delay, bit_time = delays[peer], bit_times[peer]
-                            bound += delay + bits * bit_time
-                        if bound < inf:
-                            heappush(frontier, (bound, total, peer, path, queueing + more_queueing, router))
+            path = heappop(frontier)
+            if (router := path.end) in tree or (bit := 1 << router) & self._avoid:
+                continue
+            path.routers |= bit
+            tree[router] = path
+            if router == target:
+                step = path.before
+                while step is not None:  # in a large network, masks are most of what a path takes
+                    step.routers, step = 0, step.before
+                break
+            for peer, more, more_queueing in self._rows.get(router) or self._price_links(router):
+                rival = offered.get(peer)
+                bound = total = path.price + more
+                if (rival is None or total <= rival.price) and peer not in tree:
+                    if target != _NONE:
+                        delay, bit_time = delays[peer], bit_times[peer]
+                        bound += delay + bits * bit_time
+                    if bound < inf:
+                        rival = offered[peer] = _path_to(
+                            peer, path, total, path.queueing + more_queueing, bound
+                        )
+                        heappush(frontier, rival)
         return tree
 
     def _price_links(self, router: int) -> list[tuple[int, float, float]]:
@@ -167,12 +214,3 @@ class Ways:
                 fixed += LAST_RESORT
             row.append((peer, 8 * self._size / rate + delay / 1e6 + fixed + queueing + self.toll, queueing))
         return row
-
-
-def _path(tree: Tree, destination: int) -> Path:
-    routers, queueing, router = [], [], destination
-    while router != _NONE:
-        routers.append(router)
-        _, _, so_far, router = tree[router]
-        queueing.append(so_far or 0.0)  # one zero serves all
-    return tree[destination][0], tree[destination][1], tuple(routers), tuple(queueing)

@@ -1,0 +1,88 @@
+"""`tide` away from steady traffic on slow links: fast and long ones, small packets, bursts, overload and TCP."""
+
+from statistics import fmean
+
+import networkx as nx
+import pytest
+
+import routerd
+from routerd.experiments.league.networks import REPORTED, TUNING
+from routerd.experiments.league.workloads import workloads
+from tests.support.virtual import links_of, run, run_bundled, run_case
+
+
+def in_league(workload, network, protocol, **changes):
+    (chosen,) = (each for each in workloads(None) if each.name == workload)
+    (network,) = (each for each in (*TUNING, *REPORTED) if each.name == network)
+    return routerd.Simulation(chosen.scenario(network).changed(protocol=protocol, **changes)).finish()
+
+
+def test_transfers_leave_a_full_path_for_an_idle_one():
+    results = (run_case("tide-tcp-detour", protocol="tide", seed=seed) for seed in (1, 2, 3))
+    assert fmean(each.transfers.completion_ms.mean for each in results) <= 250
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("rate", "duration"), [("100Mbps", "10s"), ("1Gbps", "3s")])
+def test_a_fast_link_is_filled_before_a_long_detour_is_taken(rate, duration):
+    """The direct link takes 5 ms and can carry 1 part in 1.4. The rest needs 40 ms."""
+    result = run_case("wan-two-paths", protocol="tide", duration=duration, **{"defaults.link.rate": rate})
+    assert result.packets.delivered_share == 1
+    assert result.delay_ms.mean < 1.07 * (5 + 0.4 * 40) / 1.4
+
+
+@pytest.mark.slow
+def test_small_packets_cost_little_more_than_their_messages_and_headers_take():
+    """The league's goal of 1.05 is missed here. Hellos alone, under `tuned`, cost 3%."""
+    tide, optimal = (in_league("small-packets", "fat-tree-6", each) for each in ("tide", "optimal"))
+    assert tide.packets.delivered_share == 1
+    assert tide.delay_ms.mean < 1.17 * optimal.delay_ms.mean
+
+
+def test_prices_keep_up_with_a_distant_overload_at_100_gbps():
+    """Both bottlenecks lie beyond the fork, and all is over within one round of 20 ms."""
+    links = [[0, 1], [0, 2], [2, 3], *({"between": [a, 4], "rate": "100Gbps"} for a in (1, 3))]
+    result = run(
+        protocol="tide",
+        routers=5,
+        links=links,
+        defaults={"link": {"rate": "400Gbps", "delay": "1us"}},
+        traffic=[{"from": 0, "to": 4, "rate": "150Gbps", "size": "1500B", "start": "1s"}],
+        warmup="1001ms",
+        duration="1002ms",
+    )
+    assert result.packets.delivered_share == 1
+
+
+def test_packets_of_all_sizes_are_dealt_out_by_their_bytes():
+    tide, optimal = (in_league("mixed-packets", "leaf-spine-6x3", each) for each in ("tide", "optimal"))
+    assert tide.delay_ms.mean < 1.05 * optimal.delay_ms.mean
+
+
+def test_bursts_on_equal_paths_cause_few_detours():
+    assert in_league("bursts", "leaf-spine-6x3", "tide").stretch < 1.05
+
+
+@pytest.mark.slow
+def test_an_overload_loses_packets_early_and_so_delivers_more():
+    tide, ecmp = (in_league("load-1.2", "torus-4", each) for each in ("tide", "ecmp"))
+    assert tide.packets.delivered_share > ecmp.packets.delivered_share + 0.01
+
+
+def test_a_cold_start_into_overload_loses_nothing():
+    result = run_bundled("grid36", protocol="tide", load=0.8, warmup="1s", duration="15s")
+    assert result.packets.delivered_share == 1
+
+
+def test_a_lasting_connection_uses_all_equal_ways_and_no_others():
+    result = run(
+        protocol="tide",
+        routers=6,
+        links=links_of(nx.complete_bipartite_graph(3, 3)),
+        defaults={"link": {"rate": "10Mbps", "delay": "1ms"}},
+        traffic=[{"from": 0, "to": 1, "transport": "cubic", "start": "1s"}],
+        warmup="4s",
+        duration="6s",
+    )
+    assert result.goodput_bps > 2.5 * 9.65e6
+    assert result.stretch == 1
