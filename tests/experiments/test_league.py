@@ -26,7 +26,7 @@ def test_every_family_is_reported_on_a_network_that_is_not_for_tuning():
 def test_every_workload_and_contender_can_be_planned(tmp_path):
     (day := tmp_path / "day.txt").write_text(("1 " * 144 + "\n") * 2)
     names = [each.name for each in workloads(day)]
-    league = League(Selection(names, ["abilene"], day=day))
+    league = League(Selection(names, ["abilene", "leaf-spine"], day=day))
     assert [round.workload.name for round in league.rounds] == names
     assert all(
         cells for round in league.rounds for name, cells in round.cells.items() if name not in RUN_A_MODEL
