@@ -161,13 +161,15 @@ class Split:
                 step = steps * _STEP * min(at_light_load + (way.beaten / _PATIENCE) ** 2, _MOST_HASTE)
                 moved = min(step * (way.price - best.price) / (way.curvature + best.curvature), way.share)
                 way.share, best.share = way.share - moved, best.share + moved
-        mean = 0.0
+        mean, noise, directness = 0.0, 0.0, 1.0
         for way in ways:
             mean += way.share * way.price
+            if way.share and way.noise > noise:  # the mean is no surer than the least sure price in it
+                noise, directness = way.noise, way.directness
         for way in ways:
             gap = way.price - mean
-            doubtful = min(gap, way.noise if way.share else 0.0)
-            way.base = gap - (1 - way.directness) * doubtful - way.usual + way.excess_price / 2
+            doubtful = min(gap, noise if way.share else 0.0)
+            way.base = gap - (1 - min(way.directness, directness)) * doubtful - way.usual + way.excess_price / 2
 
     def deal(self, size: int, visited: int) -> int | None:
         """The neighbour for a packet, on a way that avoids the routers in the mask."""
