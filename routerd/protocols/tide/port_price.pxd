@@ -4,7 +4,7 @@ from libc cimport math
 from routerd.router.messages.sizing cimport microseconds
 
 cdef double _STEEPEST_RISE, _DROPS_AT_THE_MARGIN, _LEAST_USE, _MOST_OVERFLOW, _LOSS_SECONDS, _LOSS_TRANSMISSIONS
-cdef double _DOUBT, _LATEST_USE, _CLEAR_CHANGE, _SHORTEST_MEMORY, _QUICKER_FOR_TCP
+cdef double _FOLLOWERS, _DOUBT, _LATEST_USE, _CLEAR_CHANGE, _SHORTEST_MEMORY, _QUICKER_FOR_TCP
 
 
 cpdef double wait_at_price(double price, double transmission) except? -1

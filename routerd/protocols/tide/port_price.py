@@ -13,6 +13,9 @@ from math import inf
 
 from routerd.api import Port, microseconds
 
+_FOLLOWERS = (
+    4 / 3
+)  # for each transmission of mean wait. The theory has 2, but later packets can dodge a queue.
 _STEEPEST_RISE = 5.0
 _DROPS_AT_THE_MARGIN = 20  # a queue that drops one packet in this many is so full that any more are lost
 _LEAST_USE = 0.5  # of the link: drops are a share of at least so much traffic
@@ -28,7 +31,8 @@ _QUICKER_FOR_TCP = 3.0  # its queues last while a transfer does, so old samples 
 def wait_at_price(price: float, transmission: float) -> float:
     """The mean wait of a port with this mean price, if all its packets mind alike."""
     steepest = math.sqrt(max(_LOSS_SECONDS / transmission, _LOSS_TRANSMISSIONS))
-    return max(transmission * (math.sqrt(1 + price / transmission) - 1), price / (1 + steepest))
+    unit = transmission / _FOLLOWERS
+    return max(unit * (math.sqrt(1 + price / unit) - 1), price / (1 + steepest))
 
 
 class PortPrice:
@@ -128,9 +132,8 @@ class PortPrice:
         # No detour is too long to escape an overload.
         lost = self.lost_packet = max(_LOSS_SECONDS, _LOSS_TRANSMISSIONS * transmission, longest_way)
         full = transmission * (1 + (port.capacity if port.byte_limit is None else port.byte_limit / size))
-        # Later packets can dodge a queue, which the theory leaves out. So they count half, and only until
-        # the price is that of a lost packet. It must get there before the queue is full.
-        followers = min(self.mean_wait / transmission, math.sqrt(lost / transmission) - 1)
+        # Later packets count only until the price is that of a lost one. It must get there before the queue is full.
+        followers = min(_FOLLOWERS * self.mean_wait / transmission, math.sqrt(lost / transmission) - 1)
         followers += lost * self.mean_wait / (full * full)
         weight = self._altruism * (1 + self._mean_urgency / (self._mean_packets + 1))
         self.slope, self.fixed = 1 + weight * followers, weight * self.mean_wait + self.overflow * lost
