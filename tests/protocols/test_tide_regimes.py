@@ -86,3 +86,23 @@ def test_a_lasting_connection_uses_all_equal_ways_and_no_others():
     )
     assert result.goodput_bps > 2.5 * 9.65e6
     assert result.stretch == 1
+
+
+THIN_DETOUR = {
+    "protocol": "tide",
+    "routers": ["s", "via", "t"],
+    "links": [["s", "t"], ["s", "via"], {"between": ["via", "t"], "rate": "1Mbps"}],
+    "defaults": {"link": {"rate": "10Mbps", "delay": "5ms"}},
+}
+
+
+@pytest.mark.parametrize("seed", [1, 3])
+def test_a_connection_does_not_flee_from_its_own_queue_to_a_thin_detour(seed):
+    traffic = [{"from": "s", "to": "t", "transport": "cubic"}]
+    assert run(**THIN_DETOUR, traffic=traffic, seed=seed, duration="8s").goodput_bps > 9e6
+
+
+def test_a_connection_that_never_pauses_leaves_a_thin_detour_in_the_end():
+    traffic = [{"from": "s", "to": "t", "transport": "cubic"}]
+    events = [{"at": "1s", "link": ["s", "t"], "carrier": True, "for": "3s"}]
+    assert run(**THIN_DETOUR, traffic=traffic, events=events, warmup="20s", duration="25s").goodput_bps > 9e6

@@ -8,7 +8,7 @@ cdef long long _SEGMENTS_TO_LAST
 
 
 cdef class Connection:
-    cdef double cleared
+    cdef double cleared, delay, in_flight, regret, seen
     cdef object hop
     cdef long long segments
 
@@ -22,7 +22,8 @@ cdef class Flowlets:
     cdef Connection connection(self, flow)
     @cython.locals(
         own=PortPrice, path=Path, now=double, lowest=double, latest=double, beyond=double,
-        link_time=double, wait=double, waits=double, idle=double, price=double,
+        link_time=double, wait=double, waits=double, idle=double, price=double, arrived=double, delay=double,
+        in_flight=double, lowest_without_order=double, early=double,
     )
     cdef steer(self, Connection connection, double size, destination, visited, Ways ways, dict free)
     @cython.locals(connection=Connection, now=double)

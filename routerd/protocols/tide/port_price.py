@@ -132,7 +132,7 @@ class PortPrice:
         # No detour is too long to escape an overload.
         lost = self.lost_packet = max(_LOSS_SECONDS, _LOSS_TRANSMISSIONS * transmission, longest_way)
         full = transmission * (1 + (port.capacity if port.byte_limit is None else port.byte_limit / size))
-        # Later packets count only until the price is that of a lost one. It must get there before the queue is full.
+        # Later packets count until the price is that of a lost one, which it must be before the queue is full.
         followers = min(_FOLLOWERS * self.mean_wait / transmission, math.sqrt(lost / transmission) - 1)
         followers += lost * self.mean_wait / (full * full)
         weight = self._altruism * (1 + self._mean_urgency / (self._mean_packets + 1))

@@ -169,7 +169,9 @@ class Split:
         for way in ways:
             gap = way.price - mean
             doubtful = min(gap, noise if way.share else 0.0)
-            way.base = gap - (1 - min(way.directness, directness)) * doubtful - way.usual + way.excess_price / 2
+            way.base = (
+                gap - (1 - min(way.directness, directness)) * doubtful - way.usual + way.excess_price / 2
+            )
 
     def deal(self, size: int, visited: int) -> int | None:
         """The neighbour for a packet, on a way that avoids the routers in the mask."""

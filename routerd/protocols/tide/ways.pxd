@@ -12,7 +12,7 @@ cdef class Path:
     cdef readonly Path before
     cdef readonly long long links
     cdef readonly object end, routers
-    cdef readonly double price, queueing
+    cdef readonly double price, queueing, slowest
     cdef double bound
 
 
@@ -20,7 +20,7 @@ cdef bint _goes_before(Path path, Path other) except -1
 cdef tuple _rank(Path path)
 
 @cython.locals(path=Path)
-cdef Path _path_to(end, Path before, double price, double queueing, double bound)
+cdef Path _path_to(end, Path before, double price, double queueing, double slowest, double bound)
 
 cpdef double queueing_apart(Path path, Path other) except? -1
 
@@ -28,8 +28,7 @@ cpdef double queueing_apart(Path path, Path other) except? -1
 cdef class Ways:
     cdef object _here, _map, _links, _avoid
     cdef dict _quoted, _found, _rows, _trees
-    cdef double _size
-    cdef readonly double toll
+    cdef readonly double size, toll
     cdef long long _searches, _until_trees
 
     @cython.locals(paths=dict, tree=dict)
@@ -38,7 +37,7 @@ cdef class Ways:
     cdef dict _trees_with(self, destination)
     @cython.locals(
         path=Path, rival=Path, step=Path, more=double, more_queueing=double, total=double, bound=double, bits=double,
-        delay=double, bit_time=double, tree=dict, offered=dict, frontier=list,
+        transmission=double, delay=double, bit_time=double, tree=dict, offered=dict, frontier=list,
     )
     cdef dict _search(self, root, long long target, delays, bit_times)
     @cython.locals(fixed=double, queueing=double, rate=double, delay=double, row=list)

@@ -40,7 +40,7 @@ def mask_of(source: int, others: tuple[int, ...]) -> int:
 class Path:
     """From a neighbour to `end`. Paths that begin alike share that part."""
 
-    __slots__ = ("before", "bound", "end", "links", "price", "queueing", "routers")
+    __slots__ = ("before", "bound", "end", "links", "price", "queueing", "routers", "slowest")
 
     before: "Path | None"
     """The same without its last link."""
@@ -51,6 +51,8 @@ class Path:
     price: float
     queueing: float
     """The part of the price that is due to queues."""
+    slowest: float
+    """The time to transmit a packet on its slowest link."""
     bound: float
     """The least that it can cost once it has reached the router that is searched for."""
 
@@ -73,10 +75,13 @@ def _rank(path: Path) -> tuple[float, ...]:
     )
 
 
-def _path_to(end: int, before: Path | None, price: float, queueing: float, bound: float) -> Path:
+def _path_to(
+    end: int, before: Path | None, price: float, queueing: float, slowest: float, bound: float
+) -> Path:
     """Its mask is still without `end`."""
     path = Path.__new__(Path)
     path.before, path.end, path.price, path.queueing, path.bound = before, end, price, queueing, bound
+    path.slowest = slowest
     path.links, path.routers = (0, 0) if before is None else (before.links + 1, before.routers)
     return path
 
@@ -129,13 +134,13 @@ class Ways:
         self, here: int, known: Map, size: float, quoted: Quoted, toll: float = 0.0, avoid: int = 0
     ) -> None:
         self._here, self._map, self._links = here, known, known.links
-        self._size, self._quoted, self.toll = size, quoted, toll
+        self.size, self._quoted, self.toll = size, quoted, toll
         self._avoid = avoid | 1 << here
         routers = len(known.advert_set.by_origin)
         self._until_trees = routers // _FEW_DESTINATIONS if routers > MOST_FOR_TREES else 0
         """After this many more destinations, trees to all routers are the better choice."""
         self._found: dict[int, dict[int, Path]] = {}
-        self._rows: dict[int, list[tuple[int, float, float]]] = {}
+        self._rows: dict[int, list[tuple[int, float, float, float]]] = {}
         self._trees: dict[int, Tree] | None = None
         self._searches = 0
         """In this beat."""
@@ -152,7 +157,7 @@ class Ways:
         return paths
 
     def without(self, routers: int) -> "Ways":
-        return Ways(self._here, self._map, self._size, self._quoted, self.toll, routers)
+        return Ways(self._here, self._map, self.size, self._quoted, self.toll, routers)
 
     def shrink(self) -> None:
         """In each beat. It keeps either the paths or the trees, and can work out the rest again."""
@@ -177,9 +182,9 @@ class Ways:
     def _search(self, root: int, target: int, delays: Sequence[float], bit_times: Sequence[float]) -> Tree:
         """Without a target, it goes on until it has reached every router."""
         tree: Tree = {}
-        frontier = [_path_to(root, None, 0.0, 0.0, 0.0)]
+        frontier = [_path_to(root, None, 0.0, 0.0, 0.0, 0.0)]
         offered: Tree = {}
-        bits = 8 * self._size
+        bits = 8 * self.size
         while frontier:
             path = heappop(frontier)
             if (router := path.end) in tree or (bit := 1 << router) & self._avoid:
@@ -191,7 +196,9 @@ class Ways:
                 while step is not None:  # in a large network, masks are most of what a path takes
                     step.routers, step = 0, step.before
                 break
-            for peer, more, more_queueing in self._rows.get(router) or self._price_links(router):
+            for peer, more, more_queueing, transmission in self._rows.get(router) or self._price_links(
+                router
+            ):
                 rival = offered.get(peer)
                 bound = total = path.price + more
                 if (rival is None or total <= rival.price) and peer not in tree:
@@ -200,17 +207,25 @@ class Ways:
                         bound += delay + bits * bit_time
                     if bound < inf:
                         rival = offered[peer] = _path_to(
-                            peer, path, total, path.queueing + more_queueing, bound
+                            peer,
+                            path,
+                            total,
+                            path.queueing + more_queueing,
+                            max(path.slowest, transmission),
+                            bound,
                         )
                         heappush(frontier, rival)
         return tree
 
-    def _price_links(self, router: int) -> list[tuple[int, float, float]]:
-        """For each link from that router: its other end, its price, and the part of that which is due to queues."""
+    def _price_links(self, router: int) -> list[tuple[int, float, float, float]]:
+        """For each of its links: the other end, the price, and the parts of that for queues and sending."""
         row = self._rows[router] = []
         for peer, (_, cost, rate, delay) in self._links[router].items():
             fixed, queueing = self._quoted.get((router, peer), _IDLE)
             if cost == BLACK_HOLE_COST:
                 fixed += LAST_RESORT
-            row.append((peer, 8 * self._size / rate + delay / 1e6 + fixed + queueing + self.toll, queueing))
+            transmission = 8 * self.size / rate
+            row.append(
+                (peer, transmission + delay / 1e6 + fixed + queueing + self.toll, queueing, transmission)
+            )
         return row
