@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import numpy as np
 import pytest
 
@@ -38,3 +40,23 @@ def test_an_input_or_output_that_it_lacks_is_refused(place):
 def test_layers_that_do_not_fit_are_refused(layers):
     with pytest.raises(ValueError):
         NeuralNetwork(layers)
+
+
+def test_a_copy_keeps_its_weights_while_the_network_learns():
+    network = NeuralNetwork([[[0.5, -1.0], [0.1, 0.2]], [[1.0], [2.0], [0.0]]], ["relu", "tanh"])
+    target, before = deepcopy(network), network.predict({0: 1.0})
+    network.learn({0: 1.0}, {0: -1.0})
+    network.step(0.1)
+    assert target.predict({0: 1.0}) == before != network.predict({0: 1.0})
+
+
+@pytest.mark.parametrize(
+    "use", [lambda it: it.predict({}), lambda it: it.put(0, 1), lambda it: it.output(0), NeuralNetwork.run]
+)
+def test_a_subclass_that_forgets_the_constructor_gets_an_error(use):
+    class Forgetful(NeuralNetwork):
+        def __init__(self):
+            pass
+
+    with pytest.raises(AttributeError):
+        use(Forgetful())

@@ -2,7 +2,6 @@
 
 import pytest
 
-from routerd.protocols.tide.link_loss import LinkLoss
 from routerd.sim.simulation import Simulation
 from tests.support.virtual import plan, run
 
@@ -60,10 +59,12 @@ def test_a_black_hole_is_still_the_last_resort():
     [({"queue": 0}, "5000pps"), ({"queue": 3, "rate": "1Mbps"}, "2000pps"), ({"rate": "19.2kbps"}, "200pps"),
      ({"delay": "1500ms", "jitter": "300ms"}, "200pps")],
 )  # fmt: skip
-def test_no_full_queue_or_slow_or_long_link_passes_for_loss(link, offered, monkeypatch):
-    monkeypatch.setattr(LinkLoss, "_on_missing", lambda *_: pytest.fail("it saw a loss"))
+def test_no_full_queue_or_slow_or_long_link_passes_for_loss(link, offered):
     links = [["s", "near"], {"between": ["near", "t"], **link}, ["s", "far"], ["far", "farther"]]
-    assert run(**network("10Mbps", "1ms", {"rate": offered}, links, duration="12s")).packets.delivered > 10
+    result = run(**network("10Mbps", "1ms", {"rate": offered}, links, duration="12s", warmup="0s"))
+    assert result.packets.delivered > 10
+    assert "sent" in result.control.kinds
+    assert "missing" not in result.control.kinds
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])

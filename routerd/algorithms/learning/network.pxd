@@ -27,7 +27,7 @@ cdef class _Layer:
 
 
 cdef class NeuralNetwork:
-    cdef list _layers
+    cdef list _layers, _activations
     cdef _Layer _first, _last
     cdef double[::1] _aims
     cdef long long _steps, _targets
@@ -42,6 +42,7 @@ cdef class NeuralNetwork:
     cpdef aim(self, Py_ssize_t place, double target)
     @cython.locals(layer=_Layer, below=_Layer, j=Py_ssize_t, k=Py_ssize_t, depth=Py_ssize_t)
     cpdef add_to_batch(self)
+    cdef _check_made(self)
     cdef _put_all(self, inputs)
     @cython.locals(layer=_Layer, above=_Layer, depth=Py_ssize_t)
     cdef _Layer _run_hidden(self)

@@ -121,7 +121,8 @@ class NeuralNetwork:
         """By default hidden layers use tanh, and the last is linear, so that it can hold any value."""
         usual: list[Activation] = ["tanh" for _ in layers[1:]]
         self._layers: list[_Layer] = []
-        for rows, activation in zip(layers, activations or [*usual, "linear"], strict=True):
+        self._activations: list[Activation] = list(activations or [*usual, "linear"])
+        for rows, activation in zip(layers, self._activations, strict=True):
             self._layers.append(_Layer(rows, activation, not self._layers))
         if not layers or [len(a[0]) - len(b) for a, b in pairwise(layers)] != [-1] * (len(layers) - 1):
             raise ValueError("each layer needs as many inputs as the one before has outputs")
@@ -144,6 +145,10 @@ class NeuralNetwork:
     def layers(self) -> list[list[list[float]]]:
         """A copy of the weights, as the constructor takes them."""
         return [layer.rows() for layer in self._layers]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A copy has the weights, and starts Adam afresh."""
+        return type(self), (self.layers(), self._activations)
 
     def predict(self, inputs: Mapping[int, float]) -> list[float]:
         self._put_all(inputs)
@@ -172,11 +177,13 @@ class NeuralNetwork:
 
     def clear(self) -> None:
         """Begins a sample. Compiled code uses this and the methods below, which need no dict or list."""
+        self._check_made()
         self._first.count = 0
         for j in range(self._last.outputs):
             self._aims[j] = nan
 
     def put(self, place: int, value: float) -> None:
+        self._check_made()
         first = self._first
         if not 0 <= place < first.inputs or first.count == first.inputs:
             raise IndexError(f"the network has {first.inputs} inputs, and no room for input {place}")
@@ -212,6 +219,7 @@ class NeuralNetwork:
 
     def _run_hidden(self) -> _Layer | None:
         """Returns the last of them."""
+        self._check_made()
         layer = None
         for depth in range(len(self._layers) - 1):
             layer, above = self._layers[depth], self._layers[depth + 1]
@@ -219,7 +227,12 @@ class NeuralNetwork:
             layer.feed(above)
         return layer
 
+    def _check_made(self) -> None:
+        if self._first is None:  # only when compiled, which would go on to read nothing
+            raise AttributeError("this network has no layers. Call NeuralNetwork.__init__ first.")
+
     def _checked_output(self, place: int) -> int:
+        self._check_made()
         if not 0 <= place < self._last.outputs:
             raise IndexError(f"the network has {self._last.outputs} outputs, and no output {place}")
         return place

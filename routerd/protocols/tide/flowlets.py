@@ -80,7 +80,7 @@ class Flowlets:
             elif peer != connection.hop and peer not in free:
                 # It would take its own queue along.
                 price += max(in_flight / ways.size * max(own.transmission, path.slowest) - idle, 0.0)
-                early = connection.cleared - now - wait - idle
+                early = min(connection.cleared - now - wait - idle, connection.delay)
             lowest_without_order = min(lowest_without_order, price)
             price += max(_OVERTAKING * early - connection.regret, 0.0)
             if price < lowest:
