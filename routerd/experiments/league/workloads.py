@@ -203,13 +203,7 @@ def workloads(day: Path | None) -> list[Workload]:
             partial(_at_rate, "1Gbps", 2, 0.5),
             only_on=["abilene", "polska"],
         ),
-        Workload(
-            "small-packets",
-            "Packets of 64 B",
-            _small_packets,
-            only_on=_OF_ONE_RATE,
-            usually_on=(*_FEWER_NETWORKS, "fat-tree"),
-        ),
+        Workload("small-packets", "Packets of 64 B", _small_packets, only_on=_OF_ONE_RATE),
         Workload("mixed-packets", "Packets of all sizes", _mixed_packets, usually_on=_FEWER_NETWORKS),
         Workload("hot-pair", "One hot pair", _hot_pair),
         Workload(
