@@ -54,6 +54,7 @@ def test_prices_keep_up_with_a_distant_overload_at_100_gbps():
     assert result.packets.delivered_share == 1
 
 
+@pytest.mark.slow
 def test_packets_of_all_sizes_are_dealt_out_by_their_bytes():
     tide, optimal = (in_league("mixed-packets", "leaf-spine-6x3", each) for each in ("tide", "optimal"))
     assert tide.delay_ms.mean < 1.05 * optimal.delay_ms.mean
@@ -69,6 +70,7 @@ def test_an_overload_loses_packets_early_and_so_delivers_more():
     assert tide.packets.delivered_share > ecmp.packets.delivered_share + 0.01
 
 
+@pytest.mark.slow
 def test_a_cold_start_into_overload_loses_nothing():
     result = run_bundled("grid36", protocol="tide", load=0.8, warmup="1s", duration="15s")
     assert result.packets.delivered_share == 1

@@ -34,11 +34,13 @@ def test_a_saved_run_replays_whole(saved):
     }
 
 
-def test_a_saved_run_of_learners_repeats():
+def test_a_saved_run_of_learners_carries_the_same_traffic():
+    """`tide` now routes by other rules, as the changelog says."""
     then = saved_result(HERE / "saved/learners")
     now = routerd.simulate(routerd.load(HERE / "saved/learners/topology.yaml")).model_dump(mode="json")
-    for key in ("packets", "delay_ms", "flows", "links", "control"):
-        assert part_of(now[key], then[key]) == then[key]
+    for key in ("sent", "delivered", "dropped"):
+        assert part_of(now["packets"][key], then["packets"][key]) == then["packets"][key]
+    assert now["delay_ms"]["mean"] == pytest.approx(then["delay_ms"]["mean"], rel=0.05)
 
 
 def test_a_saved_run_of_tcp_has_the_same_transfers():

@@ -23,7 +23,7 @@ cdef class Forwarding:
     cdef object _advertise_soon, _gateways, _deadlines
     cdef dict _timed
     cdef Flowlets _flowlets
-    cdef bint _learns, _is_live, _follows_links
+    cdef bint _follows_links
     cdef long long _packets
 
     @cython.locals(behind=tuple, size=double, is_tcp=bint, connection=Connection, equal=Split, free=dict)

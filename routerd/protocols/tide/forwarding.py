@@ -51,7 +51,6 @@ class Forwarding:
         self._deadlines = Deadlines(router, USUAL_SIZE)
         self._timed = self._deadlines.classes
         self._flowlets = Flowlets(router, self._port_prices)
-        self._learns, self._is_live = options.learn, options.live_queues
         self._size = float(USUAL_SIZE)
         self._forward_wait = self._longest_way = 0.0
         self._beat = self._packets = 0
@@ -145,9 +144,9 @@ class Forwarding:
         return split
 
     def _reprice(self, split: Split, paths: dict[int, Path], weigh: Any) -> None:
-        split.reprice(paths, self._port_prices, self._size, self._is_live, weigh)
+        split.reprice(paths, self._port_prices, self._size, self.options.live_queues, weigh)
         split.map_version = self._map_version
-        split.follow_prices(self._beat, self._learns)
+        split.follow_prices(self._beat, self.options.learn)
 
     def _detour(self, destination: int, visited: int) -> int | None:
         """For a packet that has been on all the usual ways, or has none but through a black hole."""
@@ -183,7 +182,7 @@ class Forwarding:
         prices = {}
         for peer, path in paths.items():
             own = self._port_prices[peer]
-            unusual = own.slope * (own.port.wait - own.usual_wait) * self._is_live
+            unusual = own.slope * (own.port.wait - own.usual_wait) * self.options.live_queues
             prices[peer] = own.link_price + unusual + path.price
         return prices
 
@@ -204,7 +203,7 @@ class Forwarding:
 
     def _on_beat(self, elapsed: float, ends_round: bool) -> float:
         self._beat, self._packets = self._beat + 1, 0
-        if self._learns:
+        if self.options.learn:
             memory = self.options.memory
             self._forward_wait += (self.router.forward_wait - self._forward_wait) / memory
             for own in self._port_prices.values():
@@ -225,7 +224,7 @@ class Forwarding:
 
     def _end_round(self) -> None:
         self._deadlines.end_round()
-        if self._learns:
+        if self.options.learn:
             self._loss.end_round(self._size)
         self._gossip.end_round()
         self._flowlets.forget_idle()
