@@ -90,7 +90,10 @@ def test_options_that_are_replaced_take_effect(name, base, change):
             super().__init__(router, options)
             self.options = options.model_copy(update=change)
 
-    assert figures(square(Anneals)) == figures(square({"name": name} | change)) != figures(square(name))
+    replaced, given, usual = (
+        figures(square(each, FLOW | {"rate": "400pps"})) for each in (Anneals, {"name": name} | change, name)
+    )
+    assert replaced == given != usual
 
 
 def test_a_table_is_asked_once_for_a_destination_until_it_is_cleared():

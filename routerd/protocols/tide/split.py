@@ -168,10 +168,10 @@ class Split:
                 noise, directness = way.noise, way.directness
         for way in ways:
             gap = way.price - mean
-            doubtful = min(gap, noise if way.share else 0.0)
-            way.base = (
-                gap - (1 - min(way.directness, directness)) * doubtful - way.usual + way.excess_price / 2
-            )
+            doubtful = max(min(gap, noise if way.share else 0.0), -noise)
+            # A way that is cheaper for certain may still have little room.
+            certain = (gap - doubtful) * (way.directness if gap < 0 else 1.0)
+            way.base = min(way.directness, directness) * doubtful + certain - way.usual + way.excess_price / 2
 
     def deal(self, size: int, visited: int) -> int | None:
         """The neighbour for a packet, on a way that avoids the routers in the mask."""
