@@ -91,7 +91,8 @@ def test_options_that_are_replaced_take_effect(name, base, change):
             self.options = options.model_copy(update=change)
 
     replaced, given, usual = (
-        figures(square(each, FLOW | {"rate": "400pps"})) for each in (Anneals, {"name": name} | change, name)
+        figures(square(each, FLOW | {"to": 1, "rate": "300pps"}))
+        for each in (Anneals, {"name": name} | change, name)
     )
     assert replaced == given != usual
 
