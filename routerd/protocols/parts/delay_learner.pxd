@@ -4,6 +4,7 @@ from routerd.protocols.parts.hellos cimport Neighbours
 
 
 cdef class DelayLearner:
+    cdef object __weakref__
     cdef public object router, options, _id
     cdef public Neighbours neighbours
     cdef public bint frozen
