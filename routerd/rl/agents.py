@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from pettingzoo import ParallelEnv
 
 from routerd.plugins.choices import Choice
-from routerd.protocols.agents.base import ACTS_AFTER, AgentProtocol, Turn
+from routerd.protocols.agents.base import AgentProtocol, Turn
 from routerd.protocols.agents.spaces import Space, resized
 from routerd.rl.environment import DRAWING, Info
 from routerd.rl.episodes import Episodes, Source, check_limit, checked_options, limit
@@ -17,7 +17,6 @@ from routerd.rl.routers import RouterAgents
 from routerd.rl.tally import Ledger, Tally
 from routerd.sim.simulation import Simulation
 from routerd.support.errors import InputError
-from routerd.support.units import nanoseconds
 from routerd.topology.plan.plan import Plan
 from routerd.world.trial_boot import trial_protocols
 
@@ -36,7 +35,7 @@ class ParallelRouters(RouterAgents, ParallelEnv):  # type: ignore[misc]
     def reset(self, seed: int | None = None, options: object = None) -> tuple[Observations, Infos]:
         simulation = self._start(seed)
         self._ledger = Ledger(simulation, bool(self._reward))
-        simulation.run_on(self._period + nanoseconds(ACTS_AFTER))
+        self._episodes.run_first_step(self._period)
         self._meter.read()
         self._ledger.take([], is_last=False)
         self._last = observations, numbers = self._observe()

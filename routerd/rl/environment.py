@@ -14,6 +14,7 @@ from routerd.rl.episodes import Episodes
 from routerd.rl.link_meter import LinkMeter
 from routerd.sim.simulation import Simulation
 from routerd.support.errors import InputError
+from routerd.support.units import TIME
 from routerd.topology.plan.plan import Plan
 
 DRAWING: dict[str, Any] = {"render_modes": ["rgb_array"], "render_fps": 10}
@@ -89,7 +90,7 @@ class Environment:
                 list(now.points),
                 [(a, b) for a in plan.graph for b in now.neighbours(a) if a < b],
             )
-        title = f"{plan.topology.name} at {simulation.now:.2f} s"
+        title = f"{plan.topology.name} at {TIME.format(round(simulation.now, 6))}"
         drawn = NetworkMap("", "", "use of the link, %", plan.names, positions, links, {title: values}, 100)
         figure = figure_of_map(drawn)
         figure.set_size_inches(6.4, 4.8)  # a video needs frames of one size

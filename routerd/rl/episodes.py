@@ -1,5 +1,6 @@
 """What all environments share: from a seed to a run, and from its end to the result."""
 
+import warnings
 from collections.abc import Callable
 from numbers import Real
 from os import PathLike
@@ -12,9 +13,10 @@ from pydantic import ValidationError
 from routerd.api import Settings, Share
 from routerd.observe.result.schema import Result
 from routerd.plugins.choices import Choice
-from routerd.protocols.agents.base import AgentOptions
+from routerd.protocols.agents.base import ACTS_AFTER, AgentOptions
 from routerd.sim.simulation import Simulation
 from routerd.support.errors import InputError, RunError
+from routerd.support.units import SECOND, TIME, nanoseconds
 from routerd.topology.load.messages import mistakes_in
 from routerd.topology.load.scenario import Scenario
 from routerd.topology.plan.plan import Plan
@@ -103,6 +105,17 @@ class Episodes:
         self._simulation.forgo_injection()
         self._simulation.run_until(0)
         return self._simulation
+
+    def run_first_step(self, step: int) -> None:
+        """Up to between the routers' first observations and their actions."""
+        simulation = self.simulation
+        simulation.run_on(step + nanoseconds(ACTS_AFTER))
+        if simulation.is_over:
+            warnings.warn(
+                f"The sources stop within the first step, of {TIME.format(step / SECOND)}, and so before any "
+                "action. Give a shorter `step`, such as '100us' in a datacentre.",
+                stacklevel=1,
+            )
 
     def running(self) -> Simulation:
         if self.is_over:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from routerd.api import Context
-from routerd.protocols.agents.base import ACTS_AFTER, Turn
+from routerd.protocols.agents.base import Turn
 from routerd.protocols.agents.controller import (
     LINK_FEATURES,
     Controller,
@@ -187,7 +187,7 @@ class ControllerEnv(_CostsEnv):
     def _first(self) -> tuple[Observation, dict[str, Any]]:
         options: Any = self.simulation.plan.topology.protocol.options
         self._step = nanoseconds(options.step)
-        self.simulation.run_on(self._step + nanoseconds(ACTS_AFTER))
+        self._episodes.run_first_step(self._step)
         self._meter.read()
         self._ledger.take([], is_last=False)
         return self._observe()

@@ -67,7 +67,7 @@ class Ledger(Charging, Observer):
         """Only a reward function needs the lists, and they would make a run a tenth slower."""
         plan = simulation.plan
         self._unit, self._drop_charge = mean_link_time(plan) * SECOND, nanoseconds(drop_charge(plan))
-        self._converged_at = plan.convergence
+        self._converged_at = 0 if plan.starts_converged else plan.convergence
         self._lists_deliveries = lists_deliveries
         self._endless = {
             n: flow for n, flow in enumerate(plan.flows) if flow.is_endless and flow.acknowledges is None

@@ -5,15 +5,18 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 from numpy.typing import ArrayLike
 
-from routerd.api import Context, Duration, File, Period, Protocol, Settings
+from routerd.api import Context, Duration, File, Protocol, Settings
 from routerd.protocols.agents.model import NamedModel
 from routerd.protocols.agents.onnx_file import session_of
 from routerd.protocols.agents.spaces import Arrays, Lengths, Spaces, lengths_in, listed, resized
+from routerd.support.units import LONGEST_TIME, TIME, Quantity
 
+Step = Annotated[float, Quantity(TIME, 1e-5, LONGEST_TIME)]
+"""Down to a datacentre's round trip. A step is a mean over packets, and a shorter one would hold hardly any."""
 ACTS_AFTER = 1e-9
 """An action comes at least this long after its observation. An environment stops in between."""
 
@@ -21,7 +24,7 @@ ACTS_AFTER = 1e-9
 class AgentOptions(Settings):
     model: File | None = None
     """An ONNX file whose inputs are the observation's arrays, and whose outputs are the action's."""
-    step: Period = 0.1
+    step: Step = 0.1
     """How often a router observes and acts."""
     inference_time: Duration = 0.0
     """In virtual time, an action comes this long after its observation. Live, the real time counts."""

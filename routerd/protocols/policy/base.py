@@ -6,8 +6,8 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from routerd.api import Context, Period, Route, Settings, Share
-from routerd.protocols.agents.base import ACTS_AFTER
+from routerd.api import Context, Route, Settings, Share
+from routerd.protocols.agents.base import ACTS_AFTER, Step
 from routerd.protocols.linkstate.base import LinkStateOptions, LinkStateProtocol
 from routerd.protocols.parts.trail import Trail
 from routerd.protocols.policy.choices import Choice, Choosing
@@ -21,7 +21,7 @@ _SIZE_TOLERANCE = 1.25
 
 
 class BaseOptions(LinkStateOptions):
-    step: Period = 0.1
+    step: Step = 0.1
     """How often a router measures its ports, tells its neighbours, and sets its shares."""
     budget: Share = 0.01
     """The most of a link's capacity that news of queues may take. With 0%, none is sent."""
