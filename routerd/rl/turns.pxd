@@ -10,7 +10,7 @@ cdef class Turns:
     cdef readonly Packet packet
     cdef readonly object agent, result
     cdef readonly list outcomes
-    cdef object _episodes, _reward, _simulation, _ids, _routers, _protocol, _decision
+    cdef object _episodes, _reward, _simulation, _protocol, _decision
     cdef list _agents, _rewarded
     cdef dict _open
     cdef double _unit, _drop_charge

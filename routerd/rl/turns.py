@@ -32,8 +32,7 @@ class Turns:
         self._episodes, self._agents = episodes, agents
         self._reward, self._unit, self._drop_charge = reward, unit, drop_charge
         self._simulation: Simulation = episodes.simulation
-        self._clock, self._ids = self._simulation.clock, self._simulation.plan.ids
-        self._routers = self._simulation.network.routers
+        self._clock = self._simulation.clock
         self.rewards = dict.fromkeys(all_agents, 0.0)
         self.cumulative_rewards = self.rewards.copy()
         self.infos: dict[str, dict[str, Any]] = dict.fromkeys(all_agents, NO_TURN)
@@ -77,14 +76,14 @@ class Turns:
 
     def run_to_next(self) -> None:
         self.infos[self.agent] = NO_TURN
-        while (decision := self._simulation.run_to_decision(None, True)) is not None:
-            packet, router, previous = decision.packet, self._ids[decision.router], decision.previous
-            protocol: Any = self._routers[router].protocol
-            choice = protocol.choice(packet, None if previous is None else self._ids[previous])
+        while (stop := self._simulation.run_to_stop()) is not None:
+            router, packet, previous = stop
+            protocol: Any = router.protocol
+            choice = protocol.choice(packet, previous)
             if choice.ports:
                 self.packet, self._protocol, self._choice = packet, protocol, choice
                 self.close(packet, "forwarded")
-                self.agent = self._agents[router]
+                self.agent = self._agents[router.id]
                 self.infos[self.agent] = Info({"decision": self._decision}, outcomes=self.outcomes)
                 return
         self.packet = None

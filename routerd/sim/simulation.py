@@ -4,10 +4,10 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from routerd import compiled
 from routerd.observe.replay.recorder import ReplayRecorder
@@ -50,6 +50,10 @@ LONGEST_DISCOVERY = 30 * SECOND  # of a route, with all its retries; packets wai
 _STEP = SECOND // 20
 _TIMES_OF_AN_EVENT = ("at", "for", "every", "mtbf", "mttr")
 _LONGEST_DRAIN = 24 * 3600 * SECOND
+
+T = TypeVar("T")
+Stop = tuple[Router, Packet, int | None]
+"""A packet that a router is about to route, and where it came from."""
 
 
 @dataclass(frozen=True)
@@ -114,8 +118,8 @@ class Simulation:
         self._gauges_read_at = 0
         self._end = plan.duration
         self._started = False
-        self._undecided: tuple[Router, Packet, int | None] | None = None
-        self._intercepted: deque[tuple[Router, Packet, int | None]] = deque()
+        self._undecided: Stop | None = None
+        self._intercepted: deque[Stop] = deque()
         """One event may make several packets. They wait here for their turn to be `_undecided`."""
         self._pause: int | None = self._end
         """When next to see whether the network has drained. None once it has."""
@@ -134,17 +138,15 @@ class Simulation:
         until = _nanoseconds(moment)
         if until < self.clock.now:
             raise InputError(f"the run is at {self.now:g} s, and cannot go back to {until / SECOND:g} s.")
-        with self._running():
-            self.clock.run_before(min(until, self._end))
+        self._drive(lambda: self.clock.run_before(min(until, self._end)))
 
     def run_through(self, time: int, most_events: int) -> bool:
         """For the page, which must be served in between. Whether it got to the end of this nanosecond."""
         clock, last = self.clock, min(time, self._end - 1)
-        with self._running():
-            clock.run_due(last, most_events)
-            if (due := clock.next_time()) is not None and due <= last:
-                return False
-            clock.now = max(clock.now, min(time, self._end))
+        self._drive(lambda: clock.run_due(last, most_events))
+        if (due := clock.next_time()) is not None and due <= last:
+            return False
+        clock.now = max(clock.now, min(time, self._end))
         return True
 
     @property
@@ -157,27 +159,23 @@ class Simulation:
 
         None once the sources have stopped, or with `drain`, once the last packets have ended too.
         """
-        with self._running(
-            None if routers is None else tuple([routers] if isinstance(routers, str) else routers)
-        ):
-            while not self._intercepted:
-                if self._pause is None:
-                    return None
-                if not self.clock.run_next(self._pause + 1 if drain else self._end):
-                    if not drain:
-                        self.clock.run_before(self._end)
-                        return None
-                    self._pass_pause(self._pause)
-        router, packet, previous = self._undecided = self._intercepted.popleft()
-        names = self.plan.names
+        deciding = None if routers is None else tuple([routers] if isinstance(routers, str) else routers)
+        if (stop := self._drive(partial(self._next_stop, drain), deciding)) is None:
+            return None
+        (router, packet, previous), names = stop, self.plan.names
         return Decision(names[router.id], packet, None if previous is None else names[previous])
+
+    def run_to_stop(self) -> Stop | None:
+        """For environments: `run_to_decision` for all routers and through the drain, without the names."""
+        return self._drive(self._next_stop, None)
 
     def run_on(self, until: int = NEVER, is_wanted: Callable[[object], bool] | None = None) -> bool:
         """For environments, which also act in the drain. False once that is over.
 
         It runs to just before `until`, in nanoseconds, or before an event whose argument `is_wanted`.
         """
-        with self._running():
+
+        def work() -> bool:
             while self._pause is not None:
                 if is_wanted and self.clock.run_up_to(is_wanted, min(self._pause + 1, until)):
                     return True
@@ -185,7 +183,9 @@ class Simulation:
                     self.clock.run_before(until)
                     return True
                 self._pass_pause(self._pause)
-        return False
+            return False
+
+        return self._drive(work)
 
     def decide(self, next_hop: str) -> None:
         """Send the packet of the last decision there. Without this, going on leaves it to the protocol."""
@@ -194,8 +194,7 @@ class Simulation:
         router, hop = self._undecided[0].id, self.plan.id_of(next_hop)
         if hop == router or not (self.plan.radio or hop in self.plan.graph[router]):
             raise InputError(f"{next_hop!r} is no neighbour of {self.plan.names[router]!r}.")
-        with self._running(self._deciding, hop):
-            pass
+        self._drive(lambda: None, self._deciding, hop)
 
     def protocol(self, router: str) -> Protocol:
         """That router's instance, which a crash replaces."""
@@ -255,9 +254,12 @@ class Simulation:
         checked = checked_event(self.plan.topology, given | times)
         if not self.clock.now <= (at := nanoseconds(checked.at)) < self._end:
             raise InputError(f"an event must lie between now, {self.now:g} s, and the end of the run.")
-        with self._running():
+
+        def work() -> None:
             self.injected.append(checked)
             (self.network.faults.happen if at == self.clock.now else self.network.faults.add)(checked)
+
+        self._drive(work)
 
     def finish(self) -> Result:
         """Run to the end. Raises RunError if a protocol or scheduler has failed."""
@@ -271,8 +273,8 @@ class Simulation:
             if not self._started:
                 self.forgo_injection()
             has_ended = False
-            with suppress(RunError), self._running():
-                self._run_out(go_on)
+            with suppress(RunError):
+                self._drive(partial(self._run_out, go_on))
                 has_ended = True
             self.network.report()
             self.totals.add_in_flight(self.network.in_flight())
@@ -334,9 +336,13 @@ class Simulation:
         with suppress(RouterFailure):  # a faulty gauge must not end a run that nobody looks at
             self._snapshots.counters.add_readings(router.id, router.readings())
 
-    @contextmanager
-    def _running(self, deciding: tuple[str, ...] | None = (), next_hop: int | None = None) -> Iterator[None]:
-        """Around all that runs routers' code. `deciding` are the routers to stop at, and None is all."""
+    def _drive(
+        self, work: Callable[[], T], deciding: tuple[str, ...] | None = (), next_hop: int | None = None
+    ) -> T:
+        """Around all that runs routers' code. `deciding` are the routers to stop at, and None is all.
+
+        As a context manager, it would take a quarter of the time of a step that is one packet.
+        """
         if self._failure or self._result:
             raise RunError(self._failure or "this run has finished.")
         if deciding != self._deciding:
@@ -350,12 +356,12 @@ class Simulation:
                 self.network.start()
                 cpu = time.process_time()
             if undecided := self._undecided:
-                self._undecided = None
-                undecided[0].decide(*undecided[1:], next_hop)
+                (router, packet, previous), self._undecided = undecided, None
+                router.decide(packet, previous, next_hop)
             while self._intercepted and not self._intercepted[0][0].intercept:
                 router, packet, previous = self._intercepted.popleft()
                 router.decide(packet, previous)
-            yield
+            return work()
         except RouterFailure as error:
             self._end = min(self._end, self.clock.now)
             self._failure = describe_failure(error, self.plan, self.clock.now)
@@ -363,6 +369,18 @@ class Simulation:
         finally:
             self._cpu_s += time.process_time() - cpu
             self._wall_s += time.perf_counter() - wall
+
+    def _next_stop(self, drain: bool = True) -> Stop | None:
+        while not self._intercepted:
+            if self._pause is None:
+                return None
+            if not self.clock.run_next(self._pause + 1 if drain else self._end):
+                if not drain:
+                    self.clock.run_before(self._end)
+                    return None
+                self._pass_pause(self._pause)
+        self._undecided = self._intercepted.popleft()
+        return self._undecided
 
     def _stop_at(self, router: Router, packet: Packet, previous: int | None) -> None:
         self._intercepted.append((router, packet, previous))
