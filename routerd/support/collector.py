@@ -8,13 +8,17 @@ _SHARE_FOR_COLLECTIONS = 0.02
 _LEAST_CRASHES, _LEAST_SHARE_CRASHED = 4, 0.1
 
 
+def collect_seldom() -> None:
+    gc.set_threshold(_YOUNG_OBJECTS)
+
+
 def spare_what_exists() -> None:
     """Otherwise each full collection goes through all that was imported, and copies a forked process's pages.
 
     Only for a process that belongs to routerd.
     """
     gc.freeze()
-    gc.set_threshold(_YOUNG_OBJECTS)
+    collect_seldom()
 
 
 class CrashCollector:
