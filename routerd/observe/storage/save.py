@@ -1,7 +1,6 @@
 """The folder that holds a run: its result, its timeline, and a topology that repeats it."""
 
 import fcntl
-import gzip
 import os
 import re
 import time
@@ -12,6 +11,8 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
+
+from isal import isal_zlib
 
 from routerd.observe.replay.file import NAME as REPLAY_FILE
 from routerd.observe.result.schema import Result
@@ -189,7 +190,8 @@ def saving(plan: Plan, out: Path | None, selection: Selection | None = None) -> 
 
 
 def _compressed(text: str) -> bytes:
-    return gzip.compress(text.encode(), compresslevel=1, mtime=0)
+    """As gzip. ISA-L is four times as quick as zlib's quickest level, and its files are a little smaller."""
+    return isal_zlib.compress(text.encode(), 2, wbits=16 + isal_zlib.MAX_WBITS)
 
 
 def _new_folder(name: str) -> Path:
