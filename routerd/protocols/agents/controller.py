@@ -29,7 +29,7 @@ from routerd.protocols.agents.base import AgentOptions, AgentProtocol
 from routerd.protocols.agents.spaces import Arrays, Space, Spaces
 from routerd.protocols.linkstate.maps import Map
 from routerd.protocols.linkstate.spf import Ecmp, SplitOptions
-from routerd.protocols.parts.trail import Trail, trail_of
+from routerd.protocols.parts.trail import Trail, trail_of, unvisited
 from routerd.protocols.policy.meters import USUAL_SIZE, PortMeans
 from routerd.protocols.policy.observation import HIGHEST, LINKS_IN_A_UNIT, fill
 from routerd.protocols.policy.ways import Ways
@@ -208,7 +208,7 @@ class Controller(AgentProtocol, GivenCosts, Reference):
         """While new costs spread, routers disagree. The header keeps a packet from going back."""
         destination = packet.destination
         behind, visited = trail_of(packet.source, previous, packet.header)
-        hops = tuple(hop for hop in self.map.hops_to(destination) if not visited >> hop & 1)
+        hops = unvisited(self._map.hops_to(destination), visited)
         if not hops and previous is not None:
             peers = list(self.router.ports)
             ways = Ways(self.map.graph, self.router.id, peers, self.router.network_size, visited)

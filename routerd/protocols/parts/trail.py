@@ -21,3 +21,7 @@ def trail_of(source: int, previous: int | None, header: Trail | None) -> tuple[T
     for router in behind:
         visited |= 1 << router
     return behind, visited
+
+
+def unvisited(routers: tuple[int, ...], visited: int) -> tuple[int, ...]:
+    return tuple([router for router in routers if not visited >> router & 1])
