@@ -1,11 +1,13 @@
-from routerd.router.packet cimport Packet
+from routerd.router.interfaces.observer cimport Observer
+from routerd.router.packet cimport Carried, Packet
 
 
-cdef class Charging:
+cdef class Charging(Observer):
     cdef public long long _sent, _ended
     cdef public double _of_endless
     cdef public object _charge, _drop_charge, _tally
     cdef public dict _endless
     cdef public bint _lists_deliveries
 
+    cpdef sent(self, long long time, router, Carried frame)
     cpdef delivered(self, long long time, router, Packet packet)

@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from routerd.router.interfaces.observer import Observer
 from routerd.router.packet import Frame, Packet
 
 
-class Charging:
+class Charging(Observer):
     """Times are in nanoseconds. `Ledger` sets the attributes."""
 
     _sent: int

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 from routerd.rl.charging import Charging
-from routerd.router.interfaces.observer import Observer
 from routerd.router.packet import Drop, Frame, Packet
 from routerd.sim.simulation import Simulation
 from routerd.support.units import SECOND, nanoseconds
@@ -60,7 +59,7 @@ class Tally:
     """The default."""
 
 
-class Ledger(Charging, Observer):
+class Ledger(Charging):
     _tally: Tally
 
     def __init__(self, simulation: Simulation, lists_deliveries: bool) -> None:

@@ -2,6 +2,7 @@ cimport cython
 
 from routerd.support.event_queue cimport EventQueue
 from routerd.router.forwarding_table cimport Entry, ForwardingTable
+from routerd.router.interfaces.observer cimport Observer
 from routerd.router.messages.mailbox cimport Inbox
 from routerd.router.packet cimport Carried, HeaderCheck, Packet
 from routerd.router.port cimport Port
@@ -13,8 +14,9 @@ cdef class Accounts:
 
 
 cdef class Router:
-    cdef public object id, setup, ports, instruments, pacer, intercept, protocol, _observer, _too_far
+    cdef public object id, setup, ports, instruments, pacer, intercept, protocol, _too_far
     cdef public HeaderCheck _check_header
+    cdef public Observer _observer
     cdef public Timers timers
     cdef public Inbox _inbox
     cdef public EventQueue _clock

@@ -140,7 +140,7 @@ class Router:
 
     def receive_at(self, inlet: Port, frame: Frame, neighbour: int) -> None:
         inlet.inner_heard_at = self._clock.now
-        if self._observer:
+        if self._observer is not None:
             self._observer.arrived(self._clock.now, self.id, neighbour, frame)
         try:
             if not isinstance(frame, Packet):

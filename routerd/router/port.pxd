@@ -1,6 +1,7 @@
 cimport cython
 
 from routerd.support.event_queue cimport EventQueue, Target
+from routerd.router.interfaces.observer cimport Observer
 from routerd.router.packet cimport Carried, ControlFrame, Packet
 from routerd.router.running_counts cimport RunningCounts
 from routerd.router.timers cimport Timers
@@ -12,7 +13,7 @@ cdef class Outlet(Target):
 
 cdef class Port(Target):
     cdef public object inner_peer, inner_cost, inner_reverse_rate, inner_byte_limit
-    cdef public object _control, _discard_as, inner_drop, _join, _leave, _observer, inner_scheduler
+    cdef public object _control, _discard_as, inner_drop, _join, _leave, inner_scheduler
     cdef public long long inner_capacity, inner_frame_limit, inner_queued, _control_bytes, inner_data_bytes
     cdef public long long _byte_time, _ecn_bytes, _ecn_frames, inner_heard_at, inner_idle_at
     cdef public double inner_rate, _rounding
@@ -20,6 +21,7 @@ cdef class Port(Target):
     cdef public tuple _on_departure
     cdef public EventQueue _clock
     cdef public RunningCounts _counts
+    cdef public Observer _observer
     cdef public Outlet _outlet
     cdef public Timers _timers
     cdef object __weakref__
@@ -34,6 +36,7 @@ cdef class Port(Target):
     cdef long long _room(self) except? -1
     cpdef inner_send_first(self, ControlFrame frame)
     cpdef _remove(self, Carried frame, reason)
+    cpdef inner_addressee(self, Carried frame)
     cpdef _wake_when_idle(self)
     cpdef inner_send_next(self)
     @cython.locals(frame=Carried)

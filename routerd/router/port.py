@@ -167,7 +167,7 @@ class Port(Target):
             self._send_within_limit(frame)
             return
         self.inner_data_bytes += frame.inner_size
-        if self._observer:
+        if self._observer is not None:
             self._observer.queued(self._clock.now, self._timers.router, self.inner_addressee(frame), frame)
         refused = self._push(frame)
         if refused is None:
@@ -189,7 +189,7 @@ class Port(Target):
         if never_fits and not self._waking and self.inner_idle_at <= now:
             self._transmit(frame)
             return
-        if self._observer:
+        if self._observer is not None:
             self._observer.queued(now, self._timers.router, self.inner_addressee(frame), frame)
         if never_fits or (room < 0 and type(self.inner_scheduler).evict is Scheduler.evict):
             self.inner_drop(frame, Drop.QUEUE)
@@ -239,7 +239,7 @@ class Port(Target):
         if not self._waking and self.inner_idle_at <= self._clock.now:
             self._transmit(frame)
             return
-        if self._observer:
+        if self._observer is not None:
             self._observer.queued(self._clock.now, self._timers.router, self.inner_addressee(frame), frame)
         if len(self._control) < CONTROL_QUEUE:
             self._control.append(frame)
@@ -335,7 +335,7 @@ class Port(Target):
             message = frame
             counts.message_bytes += size
             counts.messages[message.inner_kind] = counts.messages.get(message.inner_kind, 0) + 1
-        if self._observer:
+        if self._observer is not None:
             self._observer.transmitted(
                 self._clock.now, self._timers.router, self.inner_addressee(frame), frame
             )

@@ -27,6 +27,7 @@ cdef class RadioPort(Port):
     cdef public long long _max_wait
     cdef public bint inner_control_first
 
+    cpdef inner_addressee(self, Carried frame)
     cpdef inner_address(self, Carried frame, neighbour, previous)
     @cython.locals(envelope=Envelope)
     cpdef _transmit(self, Carried frame)

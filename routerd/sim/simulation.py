@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from routerd import compiled
 from routerd.observe.replay.recorder import ReplayRecorder
@@ -84,6 +84,10 @@ class Simulation:
             raise InputError(
                 f"{protocol.label} is a real daemon, and runs only live. Use `routerd up` or `compare --live`."
             )
+        if not isinstance(observer, Observer | None):
+            raise InputError(
+                f"observer={observer!r}: give an instance of a class that derives from Observer."
+            )
         refuse_if_too_large(plan)
         check_start(plan)
         compiled.tell_if_slow()
@@ -94,7 +98,7 @@ class Simulation:
         self._recorder = None
         if saved and saved.selection:
             self._recorder = Recorder(plan, saved.selection, saved.add_records)
-            observer = cast(Observer, self._recorder)
+            observer = self._recorder
         self.network = Network(
             plan,
             self.clock,

@@ -2,6 +2,7 @@ cimport cython
 
 from routerd.support.event_queue cimport EventQueue
 from routerd.router.forwarding cimport Accounts
+from routerd.router.interfaces.observer cimport Observer
 from routerd.router.packet cimport Packet
 from routerd.world.packet_counter cimport PacketCounter
 
@@ -14,7 +15,8 @@ cdef class Sink:
 
 
 cdef class Endpoints(Accounts):
-    cdef object _flows, _observer
+    cdef object _flows
+    cdef Observer _observer
     cdef EventQueue _clock
     cdef PacketCounter _counter
     cdef dict _by_kind, _by_flow

@@ -56,13 +56,13 @@ class Endpoints(Accounts):
         self._observer = observer
 
     def sent(self, packet: Packet) -> None:
-        if self._observer:
+        if self._observer is not None:
             self._observer.sent(self._clock.now, packet.inner_source, packet)
         sink = self._by_flow.get(packet.inner_flow) or self._find(packet)
         sink.sent(packet)
 
     def delivered(self, packet: Packet) -> None:
-        if self._observer:
+        if self._observer is not None:
             self._observer.delivered(self._clock.now, packet.inner_destination, packet)
         sink = self._by_flow.get(packet.inner_flow) or self._find(packet)
         sink.receive(packet)
@@ -75,7 +75,7 @@ class Endpoints(Accounts):
         fault_at: int | None = None,
         link: tuple[int, int] | None = None,
     ) -> None:
-        if self._observer:
+        if self._observer is not None:
             self._observer.dropped(self._clock.now, router, frame, reason)
         if isinstance(frame, Packet):
             sink = self._by_flow.get(frame.inner_flow) or self._find(frame)

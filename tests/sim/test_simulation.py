@@ -1,6 +1,7 @@
 """A run that is stepped and observed."""
 
 from collections import Counter, defaultdict
+from copy import deepcopy
 
 import pytest
 
@@ -100,6 +101,13 @@ def test_a_failure_ends_the_run_for_good():
     for step in (lambda: run.run_until(1), lambda: run.run_until(2), run.finish):
         with pytest.raises(RunError, match="Router a failed"):
             step()
+
+
+def test_an_observer_derives_from_the_class_and_can_be_copied():
+    with pytest.raises(InputError, match="derives from Observer"):
+        Simulation(routerd.load("ring"), print)
+    (observer := type("Mine", (Observer,), {})()).seen = [1]
+    assert deepcopy(observer).seen == [1]
 
 
 class Log(Observer):

@@ -9,7 +9,7 @@ import traceback
 from collections.abc import Callable, Coroutine
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, assert_never, cast
+from typing import TYPE_CHECKING, Any, assert_never
 
 from routerd.live import story
 from routerd.live.hosts.tun_devices import TunDevices
@@ -28,7 +28,6 @@ from routerd.observe.storage.learned import failure_told
 from routerd.observe.storage.packet_recorder import Recorder
 from routerd.observe.storage.record_options import Selection
 from routerd.router.forwarding import Router
-from routerd.router.interfaces.observer import Observer
 from routerd.router.timers import RouterFailure
 from routerd.support.collector import CrashCollector, spare_what_exists
 from routerd.support.event_queue import EventQueue
@@ -82,7 +81,7 @@ class Worker:
             self._crash,
             real_time=self._real.now,
             busy_until=self._real.busy_until,
-            observer=cast(Observer | None, self._recorder),
+            observer=self._recorder,
             make_air=partial(MediumClient, routers, codec, udp.transport)
             if routers
             else partial(MediumServer, codec, udp.transport),

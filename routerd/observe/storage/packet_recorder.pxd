@@ -1,6 +1,7 @@
 cimport cython
 
 from routerd.observe.storage.csv_buffer cimport CsvBuffer
+from routerd.router.interfaces.observer cimport Observer
 from routerd.router.packet cimport Carried, ControlFrame, Packet
 
 cdef long long _NOT_YET, _ROWS_AT_A_TIME
@@ -13,8 +14,7 @@ cdef class _Visit:
     cdef long long arrived, hop, left, router, size
 
 
-@cython.final
-cdef class Recorder:
+cdef class Recorder(Observer):
     cdef object _plan, _probe, _write
     cdef list _names, _serials
     cdef set _flows, _routers
@@ -24,12 +24,12 @@ cdef class Recorder:
     cdef CsvBuffer _messages, _packets
 
     @cython.locals(packet=Packet)
-    cpdef sent(self, long long time, long long router, Carried frame)
-    cpdef arrived(self, long long time, long long router, peer, Carried frame)
-    cpdef queued(self, long long time, long long router, peer, Carried frame)
-    cpdef transmitted(self, long long time, long long router, peer, Carried frame)
-    cpdef delivered(self, long long time, long long router, Packet packet)
-    cpdef dropped(self, long long time, long long router, Carried frame, reason)
+    cpdef sent(self, long long time, router, Carried frame)
+    cpdef arrived(self, long long time, router, peer, Carried frame)
+    cpdef queued(self, long long time, router, peer, Carried frame)
+    cpdef transmitted(self, long long time, router, peer, Carried frame)
+    cpdef delivered(self, long long time, router, Packet packet)
+    cpdef dropped(self, long long time, router, Carried frame, reason)
     cdef _Visit _find(self, long long router, Carried frame)
     cdef _Visit _forget(self, _Visit visit)
     cdef _file_newest(self)

@@ -7,6 +7,7 @@ from typing import Any
 from routerd.observe.storage.csv_buffer import CsvBuffer, cell
 from routerd.observe.storage.csv_text import inert
 from routerd.observe.storage.record_options import Selection
+from routerd.router.interfaces.observer import Observer
 from routerd.router.packet import ControlFrame, Drop, Frame, Packet
 from routerd.support.event_queue import NEVER
 from routerd.topology.plan.flow_numbers import FlowKind
@@ -36,9 +37,7 @@ class _Visit:
     left: int
 
 
-class Recorder:
-    """It has the methods of `Observer`, from which a compiled class cannot derive."""
-
+class Recorder(Observer):
     def __init__(self, plan: Plan, selection: Selection, write: Callable[[str, str], None]) -> None:
         """`write` takes a kind and more of its CSV."""
         self._plan = plan

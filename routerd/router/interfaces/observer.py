@@ -26,3 +26,7 @@ class Observer:
 
     def dropped(self, time: int, router: int, frame: Frame, reason: Drop) -> None:
         """At this router, or on one of its links."""
+
+    def __getstate__(self) -> object:
+        """For `copy` and `pickle`, which refuse a compiled class without it."""
+        return object.__getstate__(self)
