@@ -16,6 +16,8 @@ class ProtocolCosts:
     cell_a_second: float = 0.0
     pair_bytes: float = 0.0
     """For each hop of each pair that sends."""
+    probe: float = 0.0
+    """For each link that one of hula's probes crosses."""
     searches_by_destination: bool = False
     all_cells_from: float = 0.0
     """In a large network, it keeps all cells only if a router sends to this share of the routers."""
@@ -31,6 +33,7 @@ _BY_CLASS = {
     "Spf": SHORTEST_PATHS,
     "Ecmp": SHORTEST_PATHS,
     "Balancer": ProtocolCosts(2, searches_by_destination=True),
+    "Hula": ProtocolCosts(2, probe=2.5, searches_by_destination=True),
     "Drill": ProtocolCosts(3, cell_at_start=0.3, searches_by_destination=True),
     "Tuned": ProtocolCosts(2, cell_bytes=60, cell_at_start=3, searches_by_destination=True),
     "KPathProtocol": _K_PATHS,

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Self
+from typing import Any, Self
 
 from routerd import compiled
 from routerd.algorithms.next_hops import MOST_FOR_TREES
-from routerd.algorithms.paths import Tree, hop_counts, shortest_tree
+from routerd.algorithms.paths import Tree, diameter, hop_counts, shortest_tree
 from routerd.router.interfaces.congestion import TcpOptions
 from routerd.sim.protocol_costs import ProtocolCosts, costs_of
 from routerd.topology.plan.flows import FlowPlan, pairs, received
@@ -20,6 +20,7 @@ from routerd.topology.schema.link_settings import mean_loss
 from routerd.topology.schema.traffic import Traffic
 
 _SAMPLED = 10
+_FULL_PACKET = 1500
 _MOST_SEARCHED = 100_000  # routers, in all searches for one flow's paths together
 
 # Bytes.
@@ -65,6 +66,8 @@ class Workload:
     destinations: float
     changes_a_second: float
     """Faults and repairs."""
+    probes: float
+    """Of hula, in a second, over all links."""
     hello: float | None
     refresh: float | None
     """Of a link-state protocol's LSAs."""
@@ -76,7 +79,7 @@ class Workload:
         protocol, events = plan.topology.protocol, plan.topology.events
         floods = hasattr(protocol.cls, "start_converged")
         hello = getattr(protocol.options, "hello", None)
-        packets = packets_by_flow(plan, seconds)
+        packets, costs = packets_by_flow(plan, seconds), costs_of(protocol.cls)
         return cls(
             routers=len(plan.names),
             directions=len(plan.directions),
@@ -91,10 +94,11 @@ class Workload:
             spells=sum(_spells(flow, seconds) for flow in plan.flows),
             destinations=len({to for flow in plan.flows for to in received(flow.weights)}),
             changes_a_second=sum(_changes(plan, event, seconds) for event in events) / seconds,
+            probes=_probes(plan) if costs.probe else 0.0,
             hello=hello if isinstance(hello, float) and hello > 0 else None,
             refresh=getattr(protocol.options, "refresh", None) if floods else None,
             is_cold=floods and not plan.starts_converged,
-            costs=costs_of(protocol.cls),
+            costs=costs,
         )
 
     def shrunk(self, routers: int) -> Self:
@@ -111,6 +115,7 @@ class Workload:
             timed_pairs=self.timed_pairs * share**2,
             spells=self.spells * share**2,
             destinations=self.destinations * share,
+            probes=self.probes * share**2,
         )
 
     def without_traffic(self) -> Self:
@@ -148,7 +153,7 @@ class Workload:
 
     def live_cores(self) -> float:
         """Once it has started."""
-        datagrams = self.rate * self.hops + self._hellos
+        datagrams = self.rate * self.hops + self._hellos + self.probes
         return _slowed(self._each_second() + _DATAGRAM * datagrams)
 
     def hello_cores(self) -> float:
@@ -179,7 +184,9 @@ class Workload:
         hop = costs.hop + costs.hop_when_large * largeness + _HOP_WHEN_LARGE * min(largeness, 1)
         ports = _REPORTED_PORT * min(self.directions, self._hellos + self.rate * self.hops)
         changes = _DIRECTION_AT_A_CHANGE * self.directions * self.changes_a_second
-        steady = _HELLO * self._hellos + ports + costs.cell_a_second * self._kept_cells
+        steady = (
+            _HELLO * self._hellos + ports + costs.cell_a_second * self._kept_cells + costs.probe * self.probes
+        )
         ends = _PACKET * self.rate + _TCP_PACKET * self.tcp_rate + _TRANSFER * self.transfers_a_second
         return hop * self.rate * self.hops + ends + steady + changes + _SPELL * self.spells
 
@@ -270,6 +277,20 @@ def _changes(plan: Plan, event: Event, duration: float) -> float:
         things = len(plan.topology.victims_of(event))
         return 2 * things * min(left, event.lasts or left) / (event.mtbf + event.mttr)
     return (2 if event.lasts else 1) * (left / event.every if event.every else left > 0)
+
+
+def _probes(plan: Plan) -> float:
+    """In a fabric, the probes of each edge router cross every link once, but for those to a gateway's hosts."""
+    links = {ends: link for ends, link in plan.directions.items() if not plan.gateways.keys() & ends}
+    if not links:
+        return 0.0
+    edge_routers = len({plan.gateways.get(host, host) for host in plan.hosts} or plan.names)
+    delays: dict[int, dict[int, float]] = defaultdict(dict)
+    for (a, b), link in links.items():
+        delays[a][b] = link.delay + 8 * _FULL_PACKET / link.rate
+    options: Any = plan.topology.protocol.options
+    interval = options.interval(edge_routers, min(link.rate for link in links.values()), 2 * diameter(delays))
+    return float(edge_routers * len(links) / 2 / interval)
 
 
 def _usual_hops(plan: Plan) -> float:

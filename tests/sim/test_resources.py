@@ -5,6 +5,7 @@ import re
 import networkx as nx
 import pytest
 
+import routerd
 from routerd.api import Kocra, Protocol
 from routerd.plugins.choices import PROTOCOL
 from routerd.sim.protocol_costs import costs_of
@@ -34,6 +35,15 @@ def test_the_workload_counts_what_a_run_does():
     assert (load.packets, load.packets * load.hops) == pytest.approx((packets.sent, packets.hops), rel=0.05)
     faults = len(Simulation(wild).run().events)
     assert Workload.of(wild, 60).changes_a_second * 60 == pytest.approx(2 * faults, rel=0.2)
+
+
+def test_the_workload_counts_the_probes_of_hula():
+    traffic = [{"from": "h0", "to": "h1", "rate": "100pps"}]
+    fabric = routerd.generate("leaf-spine", "4x2", hosts=2, duration="4ms", warmup="0s", traffic=traffic)
+    hula, letflow = (Workload.of(fabric.changed(protocol=name).plan(), 0.004) for name in ("hula", "letflow"))
+    sent = routerd.simulate(fabric.changed(protocol="hula")).control.kinds["probe"]
+    assert hula.probes * 0.004 == pytest.approx(sent, rel=0.05)
+    assert hula.cpu_seconds() > letflow.cpu_seconds()
 
 
 def test_every_built_in_protocol_has_its_costs_and_a_plug_in_inherits_them():

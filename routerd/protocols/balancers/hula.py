@@ -29,6 +29,10 @@ class HulaOptions(FlowletOptions):
     probe_interval: Annotated[float, Quantity(TIME, 1e-6, LONGEST_TIME)] | None = None
     """Between an edge router's probes. By default 200us, or more on slow or long links."""
 
+    def interval(self, edge_routers: int, slowest_rate: float, round_trip: float) -> float:
+        affordable = 8 * _PROBE_BYTES * edge_routers / _PROBE_SHARE / slowest_rate
+        return self.probe_interval or max(_USUAL_INTERVAL, affordable, round_trip)
+
 
 class Probe(NamedTuple):
     origin: RouterId
@@ -82,9 +86,9 @@ class Hula(FlowletBalancer):
         super().on_map()
         router, self._upstream = self.router, {}
         edge = self.edge_routers or range(router.network_size)
-        affordable = 8 * _PROBE_BYTES * len(edge) / _PROBE_SHARE / self.map.shared(_slowest_rate)
-        usual = max(_USUAL_INTERVAL, affordable, self.map.shared(round_trip))
-        self._interval = self.options.probe_interval or usual
+        self._interval = self.options.interval(
+            len(edge), self.map.shared(_slowest_rate), self.map.shared(round_trip)
+        )
         if router.id in edge and not self._ticking:
             self._ticking = True
             router.after(min(self._interval, _LONGEST_TICK) * router.random.random(), self._tick)
