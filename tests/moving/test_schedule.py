@@ -4,6 +4,7 @@ import pytest
 from pytest import approx
 
 import routerd
+from routerd.topology.load.describe import notes
 from tests.moving.support import Journeys, scheduled, steady
 from tests.support.virtual import balances
 
@@ -99,3 +100,18 @@ def test_a_saved_run_takes_its_schedule_along(tmp_path, shell):
     (shell.folder / "plan.csv").unlink()
     assert first["delay_ms"]["mean"] == approx(2.6005, abs=0.01)
     assert shell.json("sim", "run/topology.yaml")["packets"] == first["packets"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "is_told"),
+    [
+        (["3,a,c,down,,,"], True),
+        (["3,a,c,down,,,", "5,c,a,up,,,"], True),
+        (["1,c,a,,5,,", "3,a,c,down,,,"], False),
+        (["0,a,c,down,,,", "5,a,c,up,,,"], False),
+        (["3,a,b,down,,,"], False),
+    ],
+)
+def test_a_note_tells_of_a_link_that_goes_down_before_it_was_there(tmp_path, rows, is_told):
+    told = " ".join(notes(scheduled(tmp_path, rows, links=[["a", "b"], ["b", "c"]]).plan()))
+    assert ("takes the link a - c down, but it is away from the start" in told) == is_told

@@ -15,6 +15,7 @@ from routerd.algorithms.repairs import Distances, Repairs, coverage, without_lin
 from routerd.protocols.linkstate import fast_reroute
 from routerd.sim.simulation import Simulation
 from routerd.support.errors import InputError
+from routerd.topology.load.describe import notes
 from tests.fault_search.checks import check_recovery
 from tests.support.strategies import disasters, restarts
 from tests.support.virtual import plan, run, started
@@ -295,3 +296,12 @@ def test_all_pairs_deliver_again_after_any_faults(kind, case, name, node_protect
 def test_other_protocols_refuse_protect(name):
     with pytest.raises(InputError, match="only spf and ecmp have fast reroute"):
         plan(**busy_ring({"name": name, "protect": "lfa"}))
+
+
+@pytest.mark.parametrize("key", ["node_protection", "microloop_avoidance"])
+@pytest.mark.parametrize("kind", ["none", "lfa", "ti-lfa"])
+def test_a_note_tells_of_an_option_that_needs_ti_lfa(key, kind):
+    told = list(notes(plan(protocol={"name": "ecmp", "protect": kind, key: True}, routers=2, links=[[0, 1]])))
+    assert told == [f"{key} has no effect with protect: {kind}. It needs protect: ti-lfa."] * (
+        kind != "ti-lfa"
+    )

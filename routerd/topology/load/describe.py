@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from routerd.algorithms.paths import hop_counts
+from routerd.protocols.linkstate.fast_reroute import ProtectOptions
 from routerd.support.units import SECOND
 from routerd.topology.plan.plan import Plan
 from routerd.topology.plan.start_from import StartStates
@@ -71,6 +72,8 @@ def notes(plan: Plan) -> Iterator[str]:
         yield from plan.radio.movement.notes()
     yield from _of_traffic(plan)
     yield from _dctcp_without_marks(plan)
+    yield from _without_ti_lfa(plan)
+    yield from _down_before_up(plan)
     if missing := StartStates(plan).without_state():
         names = ", ".join(missing[:5]) + (", ..." if len(missing) > 5 else "")
         yield f"start_from holds nothing for the routers that were down when it was saved: {names}."
@@ -111,6 +114,25 @@ def _dctcp_without_marks(plan: Plan) -> Iterator[str]:
     )
     if not may_mark and all(each is None for each in thresholds):
         yield "No queue marks packets, so dctcp behaves as reno. Give the links a threshold, like ecn: 100kB."
+
+
+def _without_ti_lfa(plan: Plan) -> Iterator[str]:
+    """No mistake, as a comparison may vary `protect` and keep the rest."""
+    options = plan.topology.protocol.options
+    if isinstance(options, ProtectOptions) and options.protect != "ti-lfa":
+        for key in ("node_protection", "microloop_avoidance"):
+            if getattr(options, key):
+                yield f"{key} has no effect with protect: {options.protect}. It needs protect: ti-lfa."
+
+
+def _down_before_up(plan: Plan) -> Iterator[str]:
+    if plan.timetable and (links := plan.timetable.down_before_up()):
+        a, b = (plan.names[id] for id in links[0])
+        others = f" The same holds for {len(links) - 1:,} more." if len(links) > 1 else ""
+        yield (
+            f"The schedule takes the link {a} - {b} down, but it is away from the start, as `links` does not "
+            f"list it. List it, or give it an earlier row.{others}"
+        )
 
 
 def _jitter_beyond_delay(plan: Plan) -> Iterator[str]:

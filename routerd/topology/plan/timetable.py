@@ -48,6 +48,10 @@ class Timetable(ABC):
         """For delay, rate and loss, the directions that a table gives one in this time."""
         return {}
 
+    def down_before_up(self) -> list[Ends]:
+        """The links whose first row takes them down after the start, although they were never there."""
+        return []
+
 
 class Scheduled(Timetable):
     """A state holds for both directions. So does any other value, unless the reverse has such values too."""
@@ -93,6 +97,12 @@ class Scheduled(Timetable):
             settings = [(places[ends], field, value) for (ends, field), value in changes if field != "delay"]
             yield Step(at, list(delays), list(delays.values()), settings)
             first = after
+
+    def down_before_up(self) -> list[Ends]:
+        states, times = self._schedule.values.get("state"), self._schedule.times
+        if states is None:
+            return []
+        return [ends for row, ends in self._arrivals.items() if states[row] == 0 and times[row] > 0]
 
     def set_between(self, start: int, end: int) -> dict[str, set[Ends]]:
         schedule, found = self._schedule, dict[str, set[Ends]]()
