@@ -47,6 +47,7 @@ FLAGS = [
     "-ffp-contract=off",  # without these two, some results would be rounded differently from Python's
     "-fno-builtin-pow",
 ]
+LIBRARIES = ["m"]  # or glibc would give `exp` and `log` in the slow wrappers that it keeps for old programs
 _CYTHON_IS_BUSY = Lock()
 gc.set_threshold(200_000)  # or collecting would take two fifths of Cython's time
 Errors.LEVEL = 3  # it would warn of each annotation that it is told to ignore
@@ -113,7 +114,7 @@ class BuildCore(build_ext):
             objects = self.compiler.compile(
                 in_c.sources, scratch, extra_postargs=FLAGS + in_c.extra_compile_args
             )
-            self.compiler.link_shared_object(objects, "module.so", scratch)
+            self.compiler.link_shared_object(objects, "module.so", scratch, LIBRARIES)
             return Path(scratch, "module.so").replace(cached)
 
     def _key(self, extension: Extension) -> str:
@@ -122,7 +123,7 @@ class BuildCore(build_ext):
         ]
         tools = sys.version, compiled["PLATFORM"], Cython.__version__, self.compiler.compiler_so
         contents = sorted(Path(file).read_bytes() for file in files)
-        return sha256(repr((tools, DIRECTIVES, FLAGS, contents)).encode()).hexdigest()[:16]
+        return sha256(repr((tools, DIRECTIVES, FLAGS, LIBRARIES, contents)).encode()).hexdigest()[:16]
 
 
 def _show_progress(done: int, modules: int) -> None:

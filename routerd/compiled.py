@@ -23,6 +23,9 @@ _TOLD = "ROUTERD_TOLD_SLOW"
 SHARED = "routerd._cython"
 """Cython's own helpers, which would otherwise be compiled into each module. It has no source."""
 
+_API = "api.pxd"
+"""It only declares types for other modules."""
+
 in_use = False
 
 
@@ -31,7 +34,7 @@ def sources() -> dict[str, Path]:
     found = {}
     for folder, inner, files in os.walk(PACKAGE):
         inner[:] = sorted(name for name in inner if not name.startswith("_"))
-        stems = (file.removesuffix(".pxd") for file in files if file.endswith(".pxd"))
+        stems = (file.removesuffix(".pxd") for file in files if file.endswith(".pxd") and file != _API)
         for stem in sorted(filter(str.isidentifier, stems)):  # not an editor's lock, or macOS's `._` file
             path = Path(folder, stem + (".pyx" if f"{stem}.pyx" in files else ".py"))
             found[".".join(("routerd", *path.relative_to(PACKAGE).parent.parts, stem))] = path
@@ -40,7 +43,7 @@ def sources() -> dict[str, Path]:
 
 def build_folder(modules: dict[str, Path]) -> Path:
     """Its name follows from the sources, so after an edit no build is found."""
-    digest = sha256(SHARED.encode())
+    digest = sha256(SHARED.encode() + (PACKAGE / _API).read_bytes())
     for name, path in modules.items():
         digest.update(name.encode())
         for file in sorted({path, path.with_suffix(".py"), path.with_suffix(".pxd")}):

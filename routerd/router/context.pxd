@@ -18,6 +18,8 @@ cdef class Context:
     cdef object __weakref__
 
     cpdef after(self, delay, action)
+    cdef double inner_now(self) except? -1
+    cdef double inner_forward_wait(self) except? -1
     cpdef ControlFrame _encode(self, message)
     @cython.locals(port=Port)
     cdef _send_on_link(self, neighbour, message, bint with_data)

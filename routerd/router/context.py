@@ -62,12 +62,12 @@ class Context:
     @property
     def now(self) -> float:
         """The time since this router started. It means nothing to another router."""
-        return (self.inner_clock.now - self._booted) / 1e9
+        return self.inner_now()
 
     @property
     def forward_wait(self) -> float:
         """How long a packet that came now would wait for its turn under `forward_rate`."""
-        return 0.0 if self._pacer is None else self._pacer.wait
+        return self.inner_forward_wait()
 
     def after(self, delay: float, action: Callable[[], object]) -> None:
         now, wait = self.inner_clock.now, round(delay * 1e9)
@@ -143,6 +143,12 @@ class Context:
     def counter(self, name: str, about: str, read: Callable[[], float], peer: int | None = None) -> None:
         """Like `gauge`, for a number that only grows. The metric goes on counting across a crash."""
         self._router.instruments.declare(name, about, read, peer, is_counter=True)
+
+    def inner_now(self) -> float:
+        return (self.inner_clock.now - self._booted) / 1e9
+
+    def inner_forward_wait(self) -> float:
+        return 0.0 if self._pacer is None else self._pacer.wait
 
     def inner_send_as(self, neighbour: int, message: tuple[Any, ...], kind: str, size: int) -> None:
         """For a message that wraps a real daemon's packet, and counts as that packet would."""

@@ -26,6 +26,7 @@ cdef class Port(Target):
     cdef public Timers _timers
     cdef object __weakref__
 
+    cdef double inner_wait(self) except? -1
     cpdef on_event(self, _)
     @cython.locals(refused=Carried)
     cpdef inner_send(self, Carried frame)

@@ -91,6 +91,9 @@ class Port(Target):
     @property
     def wait(self) -> float:
         """How long the transmitter needs for everything that is here now."""
+        return self.inner_wait()
+
+    def inner_wait(self) -> float:
         busy = self.inner_idle_at - self._clock.now
         return (busy / 1e9 if busy > 0 else 0.0) + 8 * (
             self._control_bytes + self.inner_data_bytes
@@ -99,7 +102,7 @@ class Port(Target):
     @property
     def control_wait(self) -> float:
         """How long a control message would wait."""
-        return max(self.wait - 8 * self.inner_data_bytes / self.inner_rate, 0.0)
+        return max(self.inner_wait() - 8 * self.inner_data_bytes / self.inner_rate, 0.0)
 
     @property
     def totals(self) -> tuple[int, float]:
@@ -334,7 +337,7 @@ class Port(Target):
         else:
             message = frame
             counts.message_bytes += size
-            counts.messages[message.inner_kind] = counts.messages.get(message.inner_kind, 0) + 1
+            counts.count_message(message.inner_kind)
         if self._observer is not None:
             self._observer.transmitted(
                 self._clock.now, self._timers.router, self.inner_addressee(frame), frame

@@ -18,7 +18,7 @@ from routerd.protocols.agents.base import AgentOptions, AgentProtocol
 from routerd.protocols.agents.prices import PricedWays
 from routerd.protocols.agents.spaces import Arrays, Space, Spaces, resized
 from routerd.protocols.linkstate.base import LinkStateOptions
-from routerd.protocols.parts.named import named
+from routerd.support.named import named
 from routerd.protocols.policy.meters import PortMeans, flat
 from routerd.protocols.policy.observation import fill
 

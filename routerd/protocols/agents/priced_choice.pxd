@@ -1,5 +1,7 @@
 cimport cython
 
+from routerd.api cimport Packet, Port
+
 cdef double inf, _PACKETS_REMEMBERED
 
 
@@ -13,8 +15,9 @@ cdef class PricedChoice:
     cdef public object _id
     cdef public bint _has_received
 
+    cpdef on_arrival(self, Packet packet, previous)
     @cython.locals(
         destination=Destination, ways=list, best=Py_ssize_t, number=Py_ssize_t, idle=double, share=double,
-        price=double, slope=double, wait=double, lowest=double,
+        price=double, slope=double, port=Port, chosen=Port, lowest=double,
     )
-    cpdef route(self, packet, previous)
+    cpdef route(self, Packet packet, previous)

@@ -1,15 +1,16 @@
 cimport cython
 
 from routerd.algorithms.learning.random_neural_network cimport Chooser
+from routerd.api cimport Packet
 from routerd.protocols.exploring.trails cimport (
     check_outward, has_loop, place_before_last, place_on_way_back, routers_of, seconds_of, without_loops,
 )
 from routerd.protocols.parts.budget cimport Budget
 from routerd.protocols.parts.delay_learner cimport DelayLearner
 from routerd.router.messages.sizing cimport microseconds
+from routerd.support.named cimport fields, named
 
 cdef double FAST, inf, _SHORTEST, _SHORT_DELAY
-cdef object named
 
 
 cdef class Flow:
@@ -34,9 +35,9 @@ cdef class CpnRules(DelayLearner):
     cdef Py_ssize_t _most_steps
 
     @cython.locals(path=tuple, elapsed=double)
-    cpdef route(self, packet, previous)
+    cpdef route(self, Packet packet, previous)
     @cython.locals(flow=Flow, known=_Overheard, now=double)
-    cdef tuple _path_for(self, packet)
+    cdef tuple _path_for(self, Packet packet)
     cdef bint _keeps_saved_path(self, destination, Flow flow) except -1
     @cython.locals(usual=double, most=double, delay=double, slowness=double)
     cdef double _timer(self, name, double hops) except? -1

@@ -23,7 +23,7 @@ from routerd.protocols.exploring.trails import (
 )
 from routerd.protocols.parts.budget import ANSWER_SHARE, EXPLORING_SHARE, Budget
 from routerd.protocols.parts.delay_learner import DelayLearner
-from routerd.protocols.parts.named import named
+from routerd.support.named import fields, named
 from routerd.timing import FAST, spacing, unset_timers
 
 _SHORTEST = 1e-6
@@ -110,7 +110,7 @@ class CpnRules(DelayLearner):
         elif (header := packet.header) is None:
             return None
         else:
-            path, elapsed = header.path, header.elapsed
+            path, elapsed = fields(header)
         place = place_before_last(path, self._id)
         if place < 0 or (next_hop := path[place + 1]) not in self.neighbours.up:
             return None
@@ -254,7 +254,7 @@ class CpnRules(DelayLearner):
         delay, now = 0.0, self.router.now
         fresh_until = now + self._timer("path_life", self._usual_hops)
         for hops in range(1, len(way)):
-            router, time = way[hops], steps[hops - 1].time
+            router, time = way[hops], fields(steps[hops - 1])[1]
             delay += time / 1e6
             if (known := self._overheard.get(router)) is None:
                 known = self._overheard[router] = _Overheard()
@@ -268,7 +268,7 @@ class CpnRules(DelayLearner):
                 self._consider(known.path, delay)
 
     def _on_smart_packet(self, neighbour: int, smart: SmartPacket) -> None:
-        destination, trail = smart.destination, smart.trail
+        destination, trail = fields(smart)
         routers = visited = routers_of(trail)
         check_outward(visited, destination, neighbour)
         direct = trail
@@ -283,7 +283,7 @@ class CpnRules(DelayLearner):
             self._send_smart(destination, trail, visited)
 
     def _on_smart_ack(self, neighbour: int, ack: SmartAck) -> None:
-        destination, trail = ack.destination, ack.trail
+        destination, trail = fields(ack)
         path = routers_of(trail) + (destination,)  # noqa: RUF005
         place = place_on_way_back(path, self._id, neighbour)
         delay = seconds_of(ahead := trail[place:])
@@ -293,7 +293,7 @@ class CpnRules(DelayLearner):
         self._overhear(path[place:], ahead)
 
     def _on_dumb_ack(self, neighbour: int, ack: DumbAck) -> None:
-        path, delay = ack.path, ack.delay
+        path, delay = fields(ack)
         self._pass_back(ack, path, place_on_way_back(path, self._id, neighbour), delay / 1e6)
 
     def _train(self, destination: int, neighbour: int, delay: float) -> None:

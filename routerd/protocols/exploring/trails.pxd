@@ -1,5 +1,7 @@
 cimport cython
 
+from routerd.support.named cimport fields
+
 cdef long long _BITS
 
 cpdef tuple routers_of(tuple trail)

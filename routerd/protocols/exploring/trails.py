@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from routerd.api import BadMessage, Context, Microseconds, RouterId
+from routerd.support.named import fields
 
 LONGEST_TRAIL = 255
 _MESSAGE_BYTES, _STEP_BYTES = 33, 7
@@ -32,13 +33,13 @@ def bytes_on_each_link(router: Context) -> float:
 
 
 def routers_of(trail: Trail) -> tuple[int, ...]:
-    return tuple([step.router for step in trail])
+    return tuple([fields(step)[0] for step in trail])
 
 
 def seconds_of(trail: tuple[Step, ...]) -> float:
     total = 0
     for step in trail:
-        total += step.time
+        total += fields(step)[1]
     return total / 1e6
 
 
@@ -77,7 +78,8 @@ def without_loops(trail: Trail) -> Trail:
     """Of each router that was visited twice, only the last departure is kept."""
     kept: dict[int, Step] = {}
     for step in trail:
-        while step.router in kept:
+        router, _ = fields(step)
+        while router in kept:
             kept.popitem()
-        kept[step.router] = step
+        kept[router] = step
     return tuple(kept.values())

@@ -2,18 +2,18 @@ cimport cython
 from libc cimport math
 
 from routerd.algorithms.learning.choice cimport beyond, exponentials
+from routerd.api cimport Packet, Port
 from routerd.protocols.linkstate.path_drawing cimport PathDrawing
 from routerd.protocols.parts.budget cimport Budget
 from routerd.router.messages.sizing cimport microseconds
-
-cdef object named
+from routerd.support.named cimport fields, named
 
 
 cdef class Estimate:
     cdef public double idle, delay, next_queue
     cdef public long long size, silent_rounds
     cdef tuple ahead
-    cdef object port
+    cdef Port port
 
 
 cdef class PathDelays(PathDrawing):
@@ -24,14 +24,14 @@ cdef class PathDelays(PathDrawing):
     cdef bint _frozen
     cdef Budget _answers
 
-    cpdef draw(self, packet, ahead)
-    @cython.locals(estimate=Estimate, ahead=tuple, queue=double, wait=double)
-    cpdef on_arrival(self, packet, previous)
+    cpdef draw(self, Packet packet, ahead)
+    @cython.locals(estimate=Estimate, ahead=tuple)
+    cpdef on_arrival(self, Packet packet, previous)
     @cython.locals(estimate=Estimate, known=dict, delay=double, queue=double)
     cpdef _learn(self, neighbour, signal)
     @cython.locals(alpha=double, beta=double, delay=double, queue=double, scores=list)
     cpdef weights(self, paths, size)
-    @cython.locals(estimate=Estimate, wait=double, rate=double, idle=double)
+    @cython.locals(estimate=Estimate, port=Port, idle=double)
     cdef (double, double) _outlook(self, tuple path, long long size)
     @cython.locals(estimate=Estimate)
     cdef Estimate _along(self, tuple path)

@@ -9,7 +9,7 @@ from routerd.algorithms.paths import Path
 from routerd.api import Context, Microseconds, Packet, Port, RouterId, microseconds
 from routerd.protocols.linkstate.path_drawing import PathDrawing
 from routerd.protocols.parts.budget import ANSWER_SHARE, Budget
-from routerd.protocols.parts.named import named
+from routerd.support.named import fields, named
 
 _PATHS_KEPT = 4096
 
@@ -68,20 +68,18 @@ class PathDelays(PathDrawing):
                 estimate = self._in_use(ahead, packet.size)
             else:
                 estimate.size = packet.size
-            queue, wait = self.router.forward_wait, estimate.port.wait
-            queue += wait
+            queue = self.router.forward_wait + estimate.port.wait
             delay = queue + estimate.delay
             self._answers.send(
                 previous, named(Reinforcement, (ahead, microseconds(delay), microseconds(queue)))
             )
 
     def _learn(self, neighbour: int, signal: Reinforcement) -> None:
-        known, onward = self._by_answer[neighbour], signal.beyond
+        known, (onward, delay, queue) = self._by_answer[neighbour], fields(signal)
         estimate = known.get(onward)
         if estimate is None and (estimate := self._estimates.get((neighbour, *onward))) is not None:
             known[onward] = estimate
         if estimate is not None and not self._frozen:
-            delay, queue = signal.delay, signal.queue
             error = self.neighbours.link_time(neighbour, estimate.size) + delay / 1e6 - estimate.delay
             estimate.delay += self._rate * error  # (2)
             estimate.next_queue += self._rate * (queue / 1e6 - estimate.next_queue)

@@ -1,5 +1,7 @@
 cimport cython
 
+from routerd.api cimport Port
+
 cdef double FAST
 
 
@@ -8,5 +10,5 @@ cdef class Budget:
     cdef dict _asymmetric, _even, _owed
     cdef set _said_slow
 
-    @cython.locals(rate=double)
+    @cython.locals(even=Port, rate=double)
     cpdef send(self, neighbour, message, bint with_data=*)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from routerd.api import Context
+from routerd.api import Context, Port
 from routerd.protocols.parts.hellos import Neighbours
 from routerd.timing import FAST, spacing
 
@@ -39,7 +39,7 @@ class Budget:
 
     def send(self, neighbour: int, message: tuple[Any, ...], with_data: bool = False) -> None:
         """Without room, the message is left out."""
-        even = self._even.get(neighbour)
+        even: Port | None = self._even.get(neighbour)
         rate = 0.0 if even is None else even.rate
         if (rate >= FAST and not self._said_slow) or (rate and self._rate(neighbour) >= FAST):
             if with_data:

@@ -34,12 +34,11 @@ class DelayLearner:
 
     def hop_time(self, neighbour: int) -> float:
         """How long a data packet that was put on this port now would take to reach the neighbour."""
-        wait = self._ports[neighbour].wait
-        return wait + self.neighbours.link_time(neighbour, self._mean_size)
+        port = self._ports[neighbour]
+        return port.wait + self.neighbours.link_time(neighbour, self._mean_size)
 
     def note_size(self, packet: Packet) -> None:
-        size = packet.size
-        self._mean_size += (size - self._mean_size) / 16
+        self._mean_size += (packet.size - self._mean_size) / 16
 
     def note_error(self, seconds: float) -> None:
         self._error += (abs(seconds) - self._error) / 64

@@ -1,13 +1,15 @@
 cimport cython
 
+from routerd.api cimport Context, Port
 from routerd.router.messages.sizing cimport microseconds
+from routerd.support.named cimport named
 
 cdef double FAST, inf
-cdef object named
 
 
 cdef class _Link:
-    cdef object port, session, heard_session, heard_number
+    cdef Port port
+    cdef object session, heard_session, heard_number
     cdef long long number
     cdef double heard_at, dead, delay, rate_told, rate_heard
     cdef dict sent_at
@@ -17,12 +19,13 @@ cdef class _Link:
 cdef class Neighbours:
     cdef readonly dict up
     cdef readonly set said_slow
-    cdef object _router, _options, _unset, _largest_frame, _hellos, _on_change
+    cdef Context _router
+    cdef object _options, _unset, _largest_frame, _hellos, _on_change
     cdef double _slow_below
     cdef dict _links
 
     cpdef towards(self, destination)
-    @cython.locals(link=_Link, rate=double)
+    @cython.locals(link=_Link)
     cpdef double link_time(self, neighbour, double size) except? -1
     @cython.locals(link=_Link, there=double, back=double)
     cpdef double rate(self, neighbour) except? -1
@@ -32,7 +35,7 @@ cdef class Neighbours:
     cpdef _greet_due(self)
     cdef bint _is_due(self, _Link link) except -1
     cdef double _dead(self, double rate) except? -1
-    cdef double _rate_to_tell(self, port) except? -1
+    cdef double _rate_to_tell(self, Port port) except? -1
     @cython.locals(leaves=double)
     cdef _greet(self, _Link link)
     @cython.locals(link=_Link, now=double, rate=double, round_trip=double, restarted=bint, two_way=bint)

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 from pydantic import Field
 
 from routerd.api import Context, Microseconds, Port, microseconds
-from routerd.protocols.parts.named import named
+from routerd.support.named import named
 from routerd.timing import FAST, SlowedTimer, unset_timers
 
 if TYPE_CHECKING:
@@ -83,8 +83,7 @@ class Neighbours:
     def link_time(self, neighbour: int, size: float) -> float:
         """From the first bit leaving here to the last one arriving there."""
         link = self._links[neighbour]
-        rate = link.port.rate
-        return 8 * size / rate + link.delay
+        return 8 * size / link.port.rate + link.delay
 
     def round_trip(self, neighbour: int, size: float) -> float:
         """For this many bytes there, and as many back."""

@@ -1,6 +1,7 @@
 cimport cython
 
 from routerd.algorithms.learning.network cimport NeuralNetwork
+from routerd.api cimport Packet, Port
 from routerd.protocols.policy.meters cimport Meters
 from routerd.protocols.policy.observing cimport Observations
 
@@ -23,9 +24,9 @@ cdef class Choosing:
     cdef public dict _choices
 
     cpdef observe(self, Choice choice, destination)
-    cpdef choice(self, packet, previous)
-    @cython.locals(place=Py_ssize_t, size=cython.longlong)
-    cpdef route(self, packet, previous)
+    cpdef choice(self, Packet packet, previous)
+    @cython.locals(place=Py_ssize_t)
+    cpdef route(self, Packet packet, previous)
     @cython.locals(chosen=Py_ssize_t, place=Py_ssize_t, share=double, credit=double)
     cdef Py_ssize_t _deal(self, list places, double size) except -1
     @cython.locals(choice=Choice)
@@ -41,5 +42,5 @@ cdef class Scorer:
 
     @cython.locals(best=object, highest=double, second=double)
     cpdef clear_best(self, Choice choice, Py_ssize_t destination)
-    @cython.locals(feature=Py_ssize_t, place=object)
+    @cython.locals(feature=Py_ssize_t, place=object, port=Port)
     cdef double _score(self, Py_ssize_t destination, Py_ssize_t number) except? -1

@@ -140,7 +140,8 @@ class Scorer:
 
     def _score(self, destination: int, number: int) -> float:
         observations = self._observations
-        place, is_idle = destination * len(observations.ports) + number, not observations.ports[number].wait
+        port = observations.ports[number]
+        place, is_idle = destination * len(observations.ports) + number, not port.wait
         if is_idle and (known := self._idle_scores.get(place)) is not None:
             return known
         observations.write_row(destination, number)

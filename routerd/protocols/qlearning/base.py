@@ -16,7 +16,7 @@ from routerd.protocols.parts import depth_first
 from routerd.protocols.parts.budget import ANSWER_SHARE, Budget
 from routerd.protocols.parts.delay_learner import DelayLearner, DelayLearnerOptions
 from routerd.protocols.parts.estimates import Estimate
-from routerd.protocols.parts.named import named
+from routerd.support.named import fields, named
 
 CERTAIN = 127  # the largest number that takes one byte
 
@@ -97,7 +97,7 @@ class QCore(DelayLearner):
 
     def hear(self, destination: int, neighbour: int, outlook: Outlook) -> None:
         if neighbour in self.neighbours.up and not self.frozen:
-            delay, confidence, certain = outlook.delay, outlook.confidence, CERTAIN
+            (delay, confidence), certain = fields(outlook), CERTAIN
             self.learn(destination, neighbour, delay / 1e6, confidence / certain)
 
     def _best(self, destination: int) -> Estimate | None:
@@ -113,7 +113,7 @@ class QCore(DelayLearner):
         return depth_first.next_hop(packet, self._id, estimates, partial(min, key=estimates.__getitem__))
 
     def _on_reinforcement(self, neighbour: int, signal: Reinforcement) -> None:
-        destination, outlook = signal.destination, signal.outlook
+        destination, outlook = fields(signal)
         if destination == self._id or (destination == neighbour and outlook != ARRIVED):
             raise BadMessage
         self.hear(destination, neighbour, outlook)

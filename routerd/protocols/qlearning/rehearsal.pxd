@@ -2,6 +2,7 @@ cimport cython
 from libc cimport math
 
 from routerd.algorithms.learning.network cimport NeuralNetwork
+from routerd.api cimport Port
 from routerd.protocols.parts.estimates cimport Estimate
 from routerd.protocols.qlearning.base cimport QCore
 
@@ -29,11 +30,11 @@ cdef class Rehearsal(QCore):
     cpdef learn(self, destination, neighbour, double beyond, double confidence)
     @cython.locals(best=object, onward=double, lowest=double, index=Py_ssize_t)
     cdef Estimate _best(self, destination)
-    @cython.locals(key=object)
+    @cython.locals(key=object, port=Port)
     cdef _key(self, destination)
     @cython.locals(beyond=list, output=double, index=Py_ssize_t)
     cdef list _beyond(self, key, destination)
-    @cython.locals(index=Py_ssize_t, queued=double)
+    @cython.locals(index=Py_ssize_t, port=Port)
     cdef _write_inputs(self, Py_ssize_t at, double destination)
     @cython.locals(destination=Py_ssize_t, index=Py_ssize_t)
     cdef _put_inputs(self, Py_ssize_t at)

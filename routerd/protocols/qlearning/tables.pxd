@@ -1,6 +1,7 @@
 cimport cython
 from libc cimport math
 
+from routerd.api cimport Packet, Port
 from routerd.protocols.parts.estimates cimport Estimate, EstimateTable
 from routerd.protocols.qlearning.base cimport QCore
 
@@ -24,11 +25,11 @@ cdef class FixedRateRules(QTable):
 cdef class ConfidenceRules(QTable):
     cdef public dict _confidences
 
-    @cython.locals(confidence=double, updated=double, now=double, rate=double, decay=double)
+    @cython.locals(column=dict, port=Port, confidence=double, updated=double, decay=double)
     cpdef double confidence(self, destination, neighbour) except? -1
     cpdef learn(self, destination, neighbour, double beyond, double confidence)
 
 
 cdef class DualRules(ConfidenceRules):
-    cpdef route(self, packet, previous)
-    cpdef on_arrival(self, packet, previous)
+    cpdef route(self, Packet packet, previous)
+    cpdef on_arrival(self, Packet packet, previous)

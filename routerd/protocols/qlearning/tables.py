@@ -69,13 +69,14 @@ class ConfidenceRules(QTable):
         """By neighbour and destination: the confidence at the last update, and the time of that."""
 
     def confidence(self, destination: int, neighbour: int) -> float:
-        confidence, updated = self._confidences[neighbour].get(destination, (0.0, 0.0))
+        column = self._confidences[neighbour]
+        confidence, updated = column.get(destination, (0.0, 0.0))
         if self.frozen:
             return confidence
-        now, rate = self.router.now, self._ports[neighbour].rate
-        options = self.options
+        port, options = self._ports[neighbour], self.options
+        rate = port.rate
         decay = options.confidence_decay if rate >= FAST else memory(options, "confidence_decay", rate)
-        return confidence * math.exp((updated - now) / decay)
+        return confidence * math.exp((updated - self.router.now) / decay)
 
     def learn(self, destination: int, neighbour: int, beyond: float, confidence: float) -> None:
         own = self.confidence(destination, neighbour)

@@ -1,5 +1,7 @@
 cimport cython
 
+from routerd.support.named cimport fields
+
 cdef Py_ssize_t UNSURE
 
 cpdef microseconds(double seconds)

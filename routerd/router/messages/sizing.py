@@ -16,6 +16,7 @@ from annotated_types import Ge, GroupedMetadata, Gt, Le, Lt, MaxLen, MinLen
 from pydantic.fields import FieldInfo
 
 from routerd.router.messages.shapes import InNetwork
+from routerd.support.named import fields
 
 UNSURE = -1
 
@@ -145,11 +146,12 @@ class _Array(Sizer):
     def size(self, value: Any) -> int:
         if type(value) is not self._type:
             return UNSURE
-        length, last = len(value), len(self._items) - 1
+        values = fields(value)
+        length, last = len(values), len(self._items) - 1
         if not self._shortest <= length <= self._longest:
             return UNSURE
         total = 1 if length < 16 else 3
-        for index, field in enumerate(value):  # indexing a named tuple by a C integer is several times slower
+        for index, field in enumerate(values):
             if index <= last:
                 item = self._items[index]
             size = item.size(field)

@@ -1,8 +1,8 @@
 cimport cython
 
 from routerd.router.messages.sizing cimport microseconds
+from routerd.support.named cimport fields, named
 
-cdef object named
 
 
 cdef class LinkCosts:

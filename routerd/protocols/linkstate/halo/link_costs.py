@@ -11,7 +11,7 @@ from typing import Annotated, NamedTuple
 from pydantic import Field
 
 from routerd.api import Context, Microseconds, RouterId, microseconds
-from routerd.protocols.parts.named import named
+from routerd.support.named import fields, named
 
 _LAST_SEQUENCE = 2**48
 _MOST_IN_A_MESSAGE = 20
@@ -57,9 +57,9 @@ class LinkCosts:
 
     def _hear(self, neighbour: int, message: Costs) -> None:
         for costs in message.routers:
-            origin, sequence = costs.origin, costs.sequence
+            origin, sequence, _ = fields(costs)
             held = self.held.get(origin)
-            known = 0 if held is None else held.sequence
+            known = 0 if held is None else fields(held)[1]
             if origin == self._id:
                 self._sequence = max(self._sequence, sequence)  # from before a restart
             elif sequence > known:

@@ -4,6 +4,7 @@ from libc cimport math
 from routerd.algorithms.flows.dealing cimport Dealer, Split
 from routerd.algorithms.flows.split_ratios cimport shifted
 from routerd.algorithms.learning.choice cimport least
+from routerd.api cimport Context, Packet, Port
 from routerd.protocols.linkstate.halo.link_costs cimport LinkCosts
 from routerd.protocols.linkstate.halo.onward cimport towards
 from routerd.protocols.parts.hellos cimport Neighbours
@@ -13,7 +14,8 @@ cdef long long _TRANSMISSIONS_IN_A_PERIOD, _IDLE_PERIODS, _REPEAT_PERIODS
 
 
 cdef class HaloRules:
-    cdef public object router, options, map, _detour, _lost
+    cdef public Context router
+    cdef public object options, map, _detour, _lost
     cdef public Neighbours neighbours
     cdef public LinkCosts _costs
     cdef public Dealer _dealer
@@ -23,10 +25,10 @@ cdef class HaloRules:
     cdef double _size, _stepped_at
     cdef long long _periods
 
-    @cython.locals(split=Split, size=cython.longlong)
-    cpdef route(self, packet, previous)
+    @cython.locals(split=Split)
+    cpdef route(self, Packet packet, previous)
     cpdef dict _ways(self, destination)
-    @cython.locals(fastest=double, longest=double, rate=double, delay=double)
+    @cython.locals(fastest=double, longest=double, port=Port, delay=double)
     cdef double _period(self) except? -1
     @cython.locals(elapsed=double)
     cpdef _tick(self)

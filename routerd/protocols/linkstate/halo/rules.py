@@ -95,8 +95,7 @@ class HaloRules:
     def _period(self) -> float:
         fastest, longest = 0.0 if self._ports else FAST, 0.0
         for port in self._ports.values():
-            rate = port.rate
-            fastest = max(fastest, rate)
+            fastest = max(fastest, port.rate)
         for delay in self.neighbours.up.values():
             longest = max(longest, delay)
         transmissions = _TRANSMISSIONS_IN_A_PERIOD * 8 * max(self._size, _USUAL_SIZE) / fastest

@@ -1,0 +1,2 @@
+cpdef named(type shape, values)
+cpdef tuple fields(message)
