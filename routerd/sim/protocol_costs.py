@@ -50,7 +50,7 @@ _BY_CLASS = {
     "ConfidenceQ": ProtocolCosts(3, 80, cell_bytes=340),
     "DualReinforcementQ": ProtocolCosts(4, 150, cell_bytes=340),
     "Konrs": ProtocolCosts(14, 650, cell_bytes=350),
-    "AntNet": ProtocolCosts(13, 300, cell_bytes=700),
+    "AntNet": ProtocolCosts(6, 80, cell_bytes=700),
     "Cpn": ProtocolCosts(9, 250, cell_bytes=450),
 }
 _UNKNOWN = ProtocolCosts(5)

@@ -7,7 +7,7 @@ import pytest
 
 from routerd import Observer
 from routerd.algorithms.learning.trip_times import TripTimes, squash
-from routerd.protocols.exploring.antnet import BackwardAnt, ForwardAnt
+from routerd.protocols.exploring.antnet_rules import BackwardAnt, ForwardAnt
 from routerd.protocols.exploring.cpn_rules import DumbAck, SmartAck, SmartPacket
 from routerd.protocols.exploring.trails import Step, without_loops
 from routerd.protocols.qlearning.base import CERTAIN, Outlook, Reinforcement
