@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from heapq import heappop, heappush
-from itertools import pairwise
+from math import inf
 
 Graph = Mapping[int, Mapping[int, float]]
 """node -> neighbour -> cost. Every neighbour is a key too."""
@@ -19,8 +19,8 @@ _MOST_DISTANCES_KEPT = 2_000_000
 
 def _rounded(total: float) -> float:
     """Exactly `round(total, _DIGITS)`, which goes by way of text, and is slow."""
-    if type(total) is float and 0 <= (number := total) < 1e6:
-        units = number * 1e6
+    if 0 <= total < 1e6:
+        units = total * 1e6
         whole = (units + 0.5) // 1
         if -0.49 < units - whole < 0.49:
             return whole / 1e6
@@ -108,7 +108,12 @@ def components(nodes: Iterable[int], neighbours: Callable[[int], Iterable[int]])
 
 
 def path_cost(graph: Graph, path: Path) -> float:
-    return round(sum([graph[a][b] for a, b in pairwise(path)]), _DIGITS)
+    total: float = 0
+    for place in range(1, len(path)):
+        total += graph[path[place - 1]][path[place]]
+    if type(total) is not int:
+        total = _rounded(total)
+    return total
 
 
 def k_shortest_paths(
@@ -118,26 +123,83 @@ def k_shortest_paths(
     return PathFinder(graph).k_shortest(source, target, k, avoid)
 
 
+class _Node:
+    __slots__ = ("arcs", "closed_in", "number", "place")
+
+    def __init__(self, number: int, place: int) -> None:
+        self.number, self.place = number, place
+        self.arcs: list[_Arc] = []
+        self.closed_in = 0
+        """The last search that might not enter it any more."""
+
+
+class _Arc:
+    __slots__ = ("cost", "peer")
+
+    def __init__(self, peer: _Node, cost: float) -> None:
+        self.peer, self.cost = peer, cost
+
+
+class _Stub:
+    """The start of a path, in a search's frontier. They are in order of `bound`, and then of their nodes."""
+
+    __slots__ = ("before", "bound", "cost", "end", "links")
+
+    before: "_Stub"
+    end: _Node
+    links: int
+    cost: float
+    bound: float
+    """The least that it can cost once it has reached the target."""
+
+    def __lt__(self, other: "_Stub") -> bool:
+        return _goes_before(self, other)
+
+
+def _goes_before(stub: _Stub, other: _Stub) -> bool:
+    if stub.bound != other.bound:
+        return stub.bound < other.bound
+    while stub.before is not other.before:  # back to where they part
+        if stub.links > other.links:
+            stub = stub.before
+        else:
+            other = other.before
+    return stub.end.number < other.end.number
+
+
+def _nodes_of(stub: _Stub) -> Path:
+    numbers = [stub.end.number]
+    while stub.links:
+        stub = stub.before
+        numbers.append(stub.end.number)
+    numbers.reverse()
+    return tuple(numbers)
+
+
 class PathFinder:
     """For many searches on a graph that does not change. Those for one target share most of their work."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._reverse = _reverse(graph)
-        self._remaining: dict[int, dict[int, float]] = {}
+        self._nodes = {number: _Node(number, place) for place, number in enumerate(graph)}
+        for number, node in self._nodes.items():
+            node.arcs = [_Arc(self._nodes[peer], cost) for peer, cost in graph[number].items()]
+        self._remaining: dict[int, list[float]] = {}
         """By target: each node's distance to it."""
+        self._searches = 0
 
     def k_shortest(self, source: int, target: int, k: int, avoid: Collection[int] = ()) -> list[Path]:
         """As `k_shortest_paths`."""
-        graph = self._graph
+        graph, closed = self._graph, tuple(avoid)
         if source not in graph or target not in graph:
             return []
         if target not in self._remaining:
             if len(self._remaining) * len(graph) > _MOST_DISTANCES_KEPT:
                 del self._remaining[next(iter(self._remaining))]
-            self._remaining[target] = shortest_paths(self._reverse, target)[0]
-        remaining = self._remaining[target]
-        best = _cheapest(graph, remaining, source, target, set(avoid), ())
+            distances = shortest_paths(self._reverse, target)[0]
+            self._remaining[target] = [distances.get(number, inf) for number in graph]
+        best = self._cheapest(self._nodes[source], self._nodes[target], closed, [])
         candidates = [(path_cost(graph, best), best, 0)] if best else []
         found: list[Path] = []
         while candidates:
@@ -147,12 +209,43 @@ class PathFinder:
                 break
             # Branches before the point where this path left its parent were tried for the parent (Lawler).
             for spur in range(branched_at, len(path) - 1):
-                start = path[: spur + 1]
+                start, behind = path[: spur + 1], path[:spur]
                 taken = [other[spur + 1] for other in found if other[: spur + 1] == start]
-                if tail := _cheapest(graph, remaining, path[spur], target, {*avoid, *path[:spur]}, taken):
-                    branch = path[:spur] + tail
-                    heappush(candidates, (path_cost(graph, branch), branch, spur))
+                if tail := self._cheapest(
+                    self._nodes[path[spur]], self._nodes[target], closed + behind, taken
+                ):
+                    heappush(candidates, (path_cost(graph, branch := behind + tail), branch, spur))
         return found
+
+    def _cheapest(
+        self, source: _Node, target: _Node, closed: Path, barred_first_hops: list[int]
+    ) -> Path | None:
+        """A*, guided by each node's distance to the target in the whole graph."""
+        self._searches += 1
+        for number in closed:
+            if (node := self._nodes.get(number)) is not None:
+                node.closed_in = self._searches
+        remaining, stub = self._remaining[target.number], _Stub.__new__(_Stub)
+        stub.end, stub.links, stub.cost = source, 0, 0.0
+        frontier = [stub]
+        while frontier:
+            stub = heappop(frontier)
+            if (node := stub.end) is target:
+                return _nodes_of(stub)
+            if node.closed_in == self._searches:
+                continue
+            node.closed_in = self._searches
+            for arc in node.arcs:
+                peer = arc.peer
+                if peer.closed_in == self._searches or (node is source and peer.number in barred_first_hops):
+                    continue
+                if (rest := remaining[peer.place]) < inf:
+                    longer = _Stub.__new__(_Stub)
+                    longer.before, longer.end, longer.links = stub, peer, stub.links + 1
+                    longer.cost = stub.cost + arc.cost
+                    longer.bound = _rounded(longer.cost + rest)
+                    heappush(frontier, longer)
+        return None
 
 
 def _reverse(graph: Graph) -> Graph:
@@ -161,32 +254,3 @@ def _reverse(graph: Graph) -> Graph:
         for neighbour, cost in neighbours.items():
             reverse[neighbour][node] = cost
     return reverse
-
-
-def _cheapest(
-    graph: Graph,
-    remaining: dict[int, float],
-    source: int,
-    target: int,
-    closed: set[int],
-    barred_first_hops: Collection[int],
-) -> Path | None:
-    """A*, guided by each node's distance to the target in the whole graph."""
-    frontier: list[tuple[float, Path, float]] = [(0, (source,), 0)]
-    while frontier:
-        _, path, so_far = heappop(frontier)
-        node = path[-1]
-        if node == target:
-            return path
-        if node in closed:
-            continue
-        closed.add(node)
-        for neighbour, cost in graph[node].items():
-            barred = neighbour in closed or (node == source and neighbour in barred_first_hops)
-            if not barred and neighbour in remaining:
-                total = so_far + cost
-                bound = total + remaining[neighbour]
-                if type(bound) is not int:
-                    bound = _rounded(bound)
-                heappush(frontier, (bound, path + (neighbour,), total))  # noqa: RUF005 (twice as quick)
-    return None

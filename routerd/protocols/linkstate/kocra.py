@@ -5,7 +5,6 @@ data packet with its own estimate for the rest of that packet's path. Stage 3 tu
 Those two are in `path_delays`. docs/design/protocols.md lists the departures from the paper.
 """
 
-from math import exp
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
@@ -13,13 +12,9 @@ from pydantic import Field
 from routerd.algorithms.entropy import entropy
 from routerd.api import Context, Interval, LearnerOptions
 from routerd.protocols.linkstate.k_paths import KPathOptions, KPathProtocol, PathShape
-from routerd.protocols.linkstate.path_delays import Estimate, PathDelays
+from routerd.protocols.linkstate.path_delays import ROUNDS, Estimate, PathDelays
 from routerd.protocols.parts.saved import Time, check_neighbours
 from routerd.timing import FOLLOWS_LINK, fastest_rate, memory
-
-_ROUNDS = 20  # of fading, in each `forget`
-_KEPT = exp(-1 / _ROUNDS)
-_ROUNDS_UNTIL_FORGOTTEN = 10 * _ROUNDS
 
 
 class KocraOptions(LearnerOptions, KPathOptions):
@@ -60,7 +55,7 @@ class Kocra(PathDelays, KPathProtocol):
             "route_entropy", "In bits: how evenly traffic is split.", lambda: entropy(self.last_weights)
         )
         if options.learn:
-            router.every(options.forget / _ROUNDS, self._fade)
+            router.every(options.forget / ROUNDS, self._tick)
 
     def save_learned(self) -> tuple[SavedEstimate, ...]:
         return tuple(
@@ -72,17 +67,8 @@ class Kocra(PathDelays, KPathProtocol):
         check_neighbours(self.router, (each.ahead[0] for each in state))
         self._estimates = {each.ahead: Estimate(self.router.ports[each.ahead[0]], *each) for each in state}
 
-    def _fade(self) -> None:
-        """Otherwise a path that was once congested would never be drawn again, and never be relearned."""
+    def _tick(self) -> None:
         self._ticks += 1
-        if self._ticks % round(
-            memory(self.options, "forget", fastest_rate(self.router)) / self.options.forget
-        ):
-            return
-        for ahead, estimate in list(self._estimates.items()):
-            if estimate.silent_rounds:
-                estimate.delay = estimate.idle + _KEPT * (estimate.delay - estimate.idle)
-                estimate.next_queue *= _KEPT
-            estimate.silent_rounds += 1
-            if estimate.silent_rounds > _ROUNDS_UNTIL_FORGOTTEN:
-                self._forget(ahead)
+        slowness = memory(self.options, "forget", fastest_rate(self.router)) / self.options.forget
+        if not self._ticks % round(slowness):
+            self._fade()

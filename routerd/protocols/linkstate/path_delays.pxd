@@ -8,6 +8,9 @@ from routerd.protocols.parts.budget cimport Budget
 from routerd.router.messages.sizing cimport microseconds
 from routerd.support.named cimport fields, named
 
+cdef double _KEPT
+cdef long long _ROUNDS_UNTIL_FORGOTTEN
+
 
 cdef class Estimate:
     cdef public double idle, delay, next_queue
@@ -36,4 +39,8 @@ cdef class PathDelays(PathDrawing):
     @cython.locals(estimate=Estimate)
     cdef Estimate _along(self, tuple path)
     @cython.locals(estimate=Estimate)
+    cpdef _fade(self)
+    @cython.locals(estimate=Estimate)
     cdef Estimate _in_use(self, ahead, size)
+    @cython.locals(place=Py_ssize_t, rate=double, delay=double)
+    cdef double _idle_delay(self, tuple ahead, long long size) except? -1

@@ -1,7 +1,6 @@
 """What KOCRA does for each packet: stages 2 and 3 of `kocra`, whose equations the numbers are."""
 
 import math
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 from routerd.algorithms.learning.choice import beyond, exponentials
@@ -11,6 +10,9 @@ from routerd.protocols.linkstate.path_drawing import PathDrawing
 from routerd.protocols.parts.budget import ANSWER_SHARE, Budget
 from routerd.support.named import fields, named
 
+ROUNDS = 20  # of fading, in each `forget`
+_KEPT = math.exp(-1.0 / ROUNDS)
+_ROUNDS_UNTIL_FORGOTTEN = 10 * ROUNDS
 _PATHS_KEPT = 4096
 
 
@@ -122,6 +124,16 @@ class PathDelays(PathDrawing):
             self._by_path[path] = estimate
         return estimate
 
+    def _fade(self) -> None:
+        """Otherwise a path that was once congested would never be drawn again, and never be relearned."""
+        for estimate in list(self._estimates.values()):
+            if estimate.silent_rounds:
+                estimate.delay = estimate.idle + _KEPT * (estimate.delay - estimate.idle)
+                estimate.next_queue *= _KEPT
+            estimate.silent_rounds += 1
+            if estimate.silent_rounds > _ROUNDS_UNTIL_FORGOTTEN:
+                self._forget(estimate.ahead)
+
     def _forget(self, ahead: Path) -> None:
         del self._estimates[ahead]
         self._by_answer[ahead[0]].pop(ahead[1:], None)
@@ -136,7 +148,9 @@ class PathDelays(PathDrawing):
         return estimate
 
     def _idle_delay(self, ahead: Path, size: int) -> float:
-        known = self.map.links
-        links = (known.get(a, {}).get(b) for a, b in pairwise(ahead))
-        beyond = sum(8 * size / link.rate + link.delay / 1e6 for link in links if link)
-        return self.neighbours.link_time(ahead[0], size) + beyond
+        known, onward = self.map.links, 0.0
+        for place in range(1, len(ahead)):
+            if (links := known.get(ahead[place - 1])) and (link := links.get(ahead[place])):
+                _, _, rate, delay = fields(link)
+                onward += 8 * size / rate + delay / 1e6
+        return self.neighbours.link_time(ahead[0], size) + onward
