@@ -18,9 +18,9 @@ from routerd.protocols.agents.base import AgentOptions, AgentProtocol
 from routerd.protocols.agents.prices import PricedWays
 from routerd.protocols.agents.spaces import Arrays, Space, Spaces, resized
 from routerd.protocols.linkstate.base import LinkStateOptions
-from routerd.support.named import named
-from routerd.protocols.policy.meters import PortMeans, flat
+from routerd.protocols.policy.meters import PortMeans
 from routerd.protocols.policy.observation import fill
+from routerd.support.named import named
 
 PORT_FEATURES = ("up", "link", "transmission", "use", "mean_wait", "wait", "fill", "mean_transmission")
 WAY_FEATURES = ("in_use", "allowed", "idle_beyond", "links_beyond", "traffic", "heard", "age")
@@ -46,6 +46,17 @@ class LearnedBytes(NamedTuple):
     """It lets a trainer tell which action this came from."""
     destinations: tuple[RouterId, ...]
     content: bytes
+
+
+class _Reading(NamedTuple):
+    """How to file a neighbour's message. Most list the same destinations as its last one."""
+
+    destinations: tuple[int, ...]
+    led_to: list[int]
+    """Those of them to which it is on the quickest way."""
+    places: np.ndarray
+    rows: np.ndarray
+    """Of those that are in use: where they are in the message, and their rows."""
 
 
 class GraphPolicy(AgentProtocol, PricedWays):
@@ -100,9 +111,9 @@ class GraphPolicy(AgentProtocol, PricedWays):
         if self._of_map is None:
             self._of_map = self._read_map()
         ways, ports = self._of_map.copy(), np.array(self._read_ports()).reshape(-1, len(PORT_FEATURES))
-        for destination, row in self.rows.items():
-            if (each := self.destinations.get(destination)) and any(each.routed):
-                ways[row, :, TRAFFIC], each.routed = each.routed, [0] * len(self._ports)
+        for destination, routed in self._routed.items():
+            ways[self.rows[destination], :, TRAFFIC] = routed
+        self._routed.clear()
         ways[..., TRAFFIC] *= [8 / (port.rate * self._means.elapsed) for port in self._ports]
         ways[..., HEARD] = is_heard = self._heard_at > 0
         ways[..., AGE] = is_heard * (now - self._heard_at) / step
@@ -114,49 +125,47 @@ class GraphPolicy(AgentProtocol, PricedWays):
         in_use = slice(None) if len(rows) == len(self._state) else list(rows.values())
         self._state[in_use] = action["next_state"][in_use]
         unit = self.mean_link
-        prices, slopes = (action["prices"] * unit).tolist(), (action["slopes"] * unit).tolist()
-        for destination, row in rows.items():
-            each = self.destination(destination)
-            each.prices, each.slopes = prices[row], slopes[row]
+        self._prices, self._slopes = ((action[name] * unit).ravel().tolist() for name in ("prices", "slopes"))
+        self._priced = rows
         self.messages_made = (self.messages_made + 1) % _NUMBERS
         self._tell(list(rows.items()), np.rint(action["messages"] * _LEVELS).astype(np.int8))
 
     def hear(self, neighbour: int, message: LearnedBytes) -> None:
         if len(message.content) != len(message.destinations) * self.message_bytes:
             raise BadMessage(f"it needs {self.message_bytes} bytes for each destination")
-        port, now, degree, size = (
-            self.port_of[neighbour],
-            self.router.now,
-            len(self._ports),
-            self.message_bytes,
-        )
-        content, quickest, rows = message.content, self._quickest_peers, self.rows
-        # For so few items, numpy's indexing takes far longer.
-        inbox, heard_at = self._inbox.view(np.uint8).ravel().data, flat(self._heard_at)
-        for place, destination in enumerate(message.destinations):
-            if destination not in quickest:
-                ways = self.ways_to(destination)
-                quickest[destination] = ways[0][2].peer if ways else None
-            if quickest[destination] == neighbour:
-                self._used_at[destination] = now
-            if destination in rows:
-                at = rows[destination] * degree + port
-                inbox[at * size : (at + 1) * size] = content[place * size : (place + 1) * size]
-                heard_at[at] = now
+        port, now, reading = self.port_of[neighbour], self.router.now, self._readings.get(neighbour)
+        if reading is None or reading.destinations != message.destinations:
+            reading = self._readings[neighbour] = self._new_reading(neighbour, message.destinations)
+        self._used_at |= dict.fromkeys(reading.led_to, now)
+        content = np.frombuffer(message.content, np.int8).reshape(-1, self.message_bytes)
+        self._inbox[reading.rows, port] = content.take(reading.places, axis=0)
+        self._heard_at[reading.rows, port] = now
 
     def on_map(self) -> None:
         super().on_map()
         self._quickest_peers: dict[int, int | None] = {}
+        self._readings: dict[int, _Reading] = {}
+        """By neighbour, while the map and the rows stay."""
         self._of_map = None
 
     def on_neighbour(self, neighbour: int, up: bool) -> None:
         super().on_neighbour(neighbour, up)
         self._inbox[:, self.port_of[neighbour]] = self._heard_at[:, self.port_of[neighbour]] = 0
 
+    def _new_reading(self, neighbour: int, destinations: tuple[int, ...]) -> _Reading:
+        quickest, rows = self._quickest_peers, self.rows
+        for destination in destinations:
+            if destination not in quickest:
+                ways = self.ways_to(destination)
+                quickest[destination] = ways[0][2].peer if ways else None
+        places = {rows[each]: place for place, each in enumerate(destinations) if each in rows}
+        led_to = [each for each in destinations if quickest[each] == neighbour]
+        return _Reading(destinations, led_to, np.array([*places.values()], int), np.array([*places], int))
+
     def _renew_rows(self) -> None:
         """A row that is given up stays empty for a step, which tells a trainer that its state begins anew."""
         now, used_at = self.router.now, self._used_at
-        used_at |= {destination: now for destination, each in self.destinations.items() if any(each.routed)}
+        used_at |= dict.fromkeys(self._routed, now)
         if self._has_received:
             used_at[self.router.id], self._has_received = now, False
         oldest = now - _STEPS_IN_USE * self.options.step
@@ -177,7 +186,7 @@ class GraphPolicy(AgentProtocol, PricedWays):
                 each[row] = 0
         self._inbox, self._heard_at, self._state = arrays
         self._row_since = {each: self._row_since.get(each, now) for each in rows}
-        self.rows, self._of_map = rows, None
+        self.rows, self._of_map, self._readings = rows, None, {}
 
     def _read_map(self) -> np.ndarray:
         ways, unit = np.zeros((*self._heard_at.shape, len(WAY_FEATURES)), np.float32), self.mean_link

@@ -6,15 +6,14 @@ overload it before the next news. Ways are worked out only for destinations that
 """
 
 from routerd.api import Context, Route
-from routerd.protocols.agents.priced_choice import Choice, Destination, PricedChoice, Way
+from routerd.protocols.agents.priced_choice import PricedChoice, Ranked
 from routerd.protocols.linkstate.base import LinkStateOptions, LinkStateProtocol
 from routerd.protocols.linkstate.maps import AdvertSet
-from routerd.protocols.parts.trail import Trail, trail_of
+from routerd.protocols.parts.trail import Trail
 from routerd.protocols.tide.ways import Ways
 
 _FIRST_SIZE = 512.0
 _PACKETS_FOR_A_SIZE, _SIZE_TOLERANCE = 200, 1.25
-_CHOICES_KEPT = 2048
 
 
 class PricedWays(PricedChoice, LinkStateProtocol):
@@ -25,7 +24,8 @@ class PricedWays(PricedChoice, LinkStateProtocol):
         self.port_of = {peer: number for number, peer in enumerate(router.ports)}
         self.size = _FIRST_SIZE
         """About the mean of the packets that were routed here. Idle times are for this many bytes."""
-        self.destinations: dict[int, Destination] = {}
+        self._degree = len(router.ports)
+        self._priced, self._prices, self._slopes, self._shares, self._routed = {}, [], [], {}, {}
         self._bytes = self._packets = 0
         self._id, self._has_received = router.id, False
         self.on_map()
@@ -42,7 +42,7 @@ class PricedWays(PricedChoice, LinkStateProtocol):
 
     def on_map(self) -> None:
         self.ways = Ways(self.router.id, self.map, self.size, {})
-        self._choices = {}
+        self._choices, self._ranked = {}, {}
 
     def follow_size(self) -> None:
         if self._packets >= _PACKETS_FOR_A_SIZE:
@@ -51,51 +51,34 @@ class PricedWays(PricedChoice, LinkStateProtocol):
                 self.size = size
                 self.on_map()
 
-    def destination(self, router: int) -> Destination:
-        if router not in self.destinations:
-            self.destinations[router] = Destination(len(self.port_of))
-        return self.destinations[router]
-
     def forget(self, router: int) -> None:
-        self.destinations.pop(router, None)
+        self._priced.pop(router, None)
+        self._shares.pop(router, None)
         self._choices.clear()
 
-    def ways_to(self, destination: int, visited: int = 0) -> list[Way]:
-        """Quickest first. The last router may have known of a way that is not among our quickest."""
-        paths = self.ways.to(destination)
-        if paths and all(path.routers & visited for path in paths.values()):
-            paths = self.ways.without(visited).to(destination)
-        found, links = [], self.map.links[self.router.id]
-        for peer, path in paths.items():
-            if not path.routers & visited:
-                idle = 8 * self.size / links[peer].rate + links[peer].delay / 1e6 + path.price
-                found.append((idle, self.port_of[peer], self.router.ports[peer]))
-        return sorted(found)
-
     def routes(self, destination: int) -> list[Route]:
-        known = self.destinations.get(destination) or Destination(len(self.port_of))
+        row, degree = self._priced.get(destination), self._degree
+        prices = [0.0] * degree if row is None else self._prices[row * degree : (row + 1) * degree]
+        recent = self._shares.get(destination) or [0.0] * degree
         ways = {number: (port.peer, idle) for idle, number, port in self.ways_to(destination)}
-        shares = {number: known.shares[number] for number in sorted(ways)}
+        shares = {number: recent[number] for number in sorted(ways)}
         if ways and not any(shares.values()):
-            shares[min(ways, key=lambda number: ways[number][1] + known.prices[number])] = 1.0
+            shares[min(ways, key=lambda number: ways[number][1] + prices[number])] = 1.0
         return [
             Route(
                 ways[number][0],
                 share / sum(shares.values()),
-                {"idle_ms": 1e3 * ways[number][1], "price_ms": 1e3 * known.prices[number]},
+                {"idle_ms": 1e3 * ways[number][1], "price_ms": 1e3 * prices[number]},
             )
             for number, share in shares.items()
         ]
 
-    def _new_choice(
-        self, destination: int, source: int, previous: int | None, header: Trail | None
-    ) -> Choice:
-        behind, visited = trail_of(source, previous, header)
-        if len(self._choices) >= _CHOICES_KEPT:
-            self._choices.clear()
-        choice = self.destination(destination), self.ways_to(destination, visited), behind
-        self._choices[destination, source, previous, header] = choice
-        return choice
+    def _rank(self, destination: int, avoid: int) -> Ranked:
+        found, links = [], self.map.links[self.router.id]
+        for peer, path in (self.ways.without(avoid) if avoid else self.ways).to(destination).items():
+            idle = 8 * self.size / links[peer].rate + links[peer].delay / 1e6 + path.price
+            found.append(((idle, self.port_of[peer], self.router.ports[peer]), path.routers))
+        return sorted(found)
 
 
 def _mean_link(adverts: AdvertSet) -> tuple[float, float]:
