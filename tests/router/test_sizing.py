@@ -24,6 +24,7 @@ class Outer(NamedTuple):
     inner: Inner | None
     more: Annotated[tuple[Inner, ...], Field(max_length=20)]
     either: Microseconds | tuple[int, Annotated[float, Field(gt=0)]]
+    cost: float | Annotated[int, Field(ge=1)]
 
 
 class Chain(NamedTuple):
@@ -53,6 +54,7 @@ FITTING = st.builds(
     INNER | st.none(),
     st.lists(INNER, max_size=20).map(tuple),
     st.integers(0, 10**13) | st.tuples(WHOLE, st.floats(1, 2)),
+    st.floats(0, 9) | st.integers(1, 10**9),
 )
 SCALAR = WHOLE | st.integers() | st.floats() | st.booleans() | st.none() | st.sampled_from([299, 300, 0.0])
 ANY = (
@@ -91,7 +93,7 @@ def test_whatever_is_sized_would_have_arrived_unchanged(message, field, value):
         (Annotated[int, Field(multiple_of=2)], 4),
         (Annotated[int, AfterValidator(abs)], 4),
         (float, 4),
-        (int | float, 4),
+        (Annotated[int, Field(ge=5)] | float, 4),
         (Inner | tuple[int, float, bool], Inner(1, 1.0)),
         (Annotated[tuple[int, ...], Field(max_length=1)], (1, 2)),
         (Hooked, Hooked(1)),

@@ -28,7 +28,7 @@ _UPPER_LIMITS = {Le: "le", Lt: "lt", MaxLen: "max_length"}
 
 def microseconds(seconds: float) -> int:
     """Takes 3 to 5 bytes on the wire, where a float takes 9."""
-    return int(seconds * 1e6 + 0.5) if seconds < 1e7 else 10**13
+    return int(float(seconds) * 1e6 + 0.5) if seconds < 1e7 else 10**13
 
 
 class Sizer:
@@ -195,8 +195,8 @@ def sizer_of(shape: Any, routers: int, rules: tuple[Any, ...] = (), within: tupl
 
 
 def _either(choices: list[Sizer]) -> Sizer:
-    """A check may turn one choice into another, such as an int into a float. It never does so with these two."""
-    if len(choices) == 2 and {type(each) for each in choices} == {_Whole, _Array}:
+    """A check may turn one choice into another, such as a tuple into a named one. It keeps a fitting int an int."""
+    if len(choices) == 2 and {type(each) for each in choices} in ({_Whole, _Array}, {_Whole, _Real}):
         return _Either(*choices)
     return choices[0] if len(choices) == 1 else Sizer()
 
