@@ -30,7 +30,7 @@ cdef class Rehearsal(QCore):
     cpdef learn(self, destination, neighbour, double beyond, double confidence)
     @cython.locals(best=object, onward=double, lowest=double, index=Py_ssize_t)
     cdef Estimate _best(self, destination)
-    @cython.locals(key=object, port=Port)
+    @cython.locals(key=object, number=cython.longlong, port=Port)
     cdef _key(self, destination)
     @cython.locals(beyond=list, output=double, index=Py_ssize_t)
     cdef list _beyond(self, key, destination)

@@ -98,11 +98,11 @@ class Rehearsal(QCore):
         return None if best is None else Estimate(best, lowest)
 
     def _key(self, destination: int) -> object:
-        """For the destination and the lengths of the queues."""
-        key: object = destination
-        for port in self._port_list:
-            if length := port.queued:
-                key = key, port.peer, length
+        """For the destination and the lengths of the queues. One long number is quicker to look up than a tuple."""
+        key = destination
+        for number, port in enumerate(self._port_list, 1):
+            if port.queued:
+                key = key << 56 | (number << 36 | port.queued)
         return key
 
     def _beyond(self, key: object, destination: int) -> list[float]:
