@@ -135,6 +135,46 @@ def test_single_precision_weights_are_drawn_in_double_precision():
     assert weighted(np.ones(2, np.float32), lambda: 0.5 - 1e-12) == 0
 
 
+def learner_of(protocol):
+    made = []
+
+    class Noted(protocol):
+        def __init__(self, router, options):
+            super().__init__(router, options)
+            made.append(self)
+
+    assert not square(Noted).failure
+    return next(each for each in made if each.router.id == 0 and each.neighbours.up)
+
+
+def test_single_precision_arguments_count_as_the_doubles_that_they_equal():
+    neighbours = learner_of(QRouting).neighbours
+
+    def figures_from(number):
+        table, network = api.EstimateTable(neighbours, number), api.NeuralNetwork.untrained([1, 2, 1], 0)
+        table.on_neighbour(1, True, {2: number})
+        errors = [table.move(to, 1, number * 4, number) for to in (2, 3)]
+        network.learn({0: number}, {0: number})
+        network.step(number)
+        times = api.microseconds(number * 1024), neighbours.link_time(1, number)
+        return repr((errors, table.columns(), network.layers(), times))
+
+    assert figures_from(np.float32(0.1)) == figures_from(float(np.float32(0.1)))
+
+
+def test_a_deep_copy_of_a_table_has_its_own_estimates_and_the_same_neighbours():
+    neighbours = learner_of(QRouting).neighbours
+    table = api.EstimateTable(neighbours)
+    table.on_neighbour(1, True, {2: 4.0})
+    assert copy.copy(table).row(2) == table.row(2) == {1: 4.0, 3: 0.0}
+    other = copy.deepcopy(table)
+    other.move(2, 1, 0.0, 0.5)
+    assert (table.row(2)[1], other.row(2)[1]) == (4.0, 2.0)
+    del neighbours.up[3]
+    other.on_neighbour(3, False)
+    assert other.row(2) == {1: 2.0}
+
+
 _OF_LEARNERS = "route hop_time note_size note_error note_favourite on_neighbour"
 _OF_Q_ROUTING = f"{_OF_LEARNERS} on_arrival estimates learn confidence answer outlook hear"
 OVERRIDABLE = {

@@ -21,7 +21,7 @@ def weighted(weights: Sequence[float], uniform: Callable[[], float]) -> int:
         total += float(weight)  # numpy would add in the weights' own precision
     if not 0 < total < inf:
         raise ValueError(f"the weights must add up to a finite number above zero, not {total}")
-    draw, so_far, last = uniform(), 0.0, len(weights) - 1
+    draw, so_far, last = float(uniform()), 0.0, len(weights) - 1
     draw *= total
     for index in range(last):
         so_far += float(weights[index])

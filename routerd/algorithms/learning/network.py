@@ -167,7 +167,7 @@ class NeuralNetwork:
         if self._targets:
             self._steps += 1
             size = (
-                rate
+                float(rate)
                 * math.sqrt(1 - math.pow(_SMOOTHING, self._steps))
                 / (1 - math.pow(_MOMENTUM, self._steps))
             )

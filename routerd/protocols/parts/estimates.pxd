@@ -9,9 +9,9 @@ cdef class Estimate:
 
 
 cdef class EstimateTable:
-    cdef Neighbours _neighbours
-    cdef double _untried
-    cdef dict _columns, _rows
+    cdef public Neighbours _neighbours
+    cdef public double _untried
+    cdef public dict _columns, _rows
 
     @cython.locals(best=Estimate, each=Estimate)
     cpdef Estimate best(self, destination)

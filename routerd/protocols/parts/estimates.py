@@ -9,7 +9,10 @@ class Estimate:
     __slots__ = ("neighbour", "value")
 
     def __init__(self, neighbour: int, value: float) -> None:
-        self.neighbour, self.value = neighbour, value
+        self.neighbour, self.value = neighbour, float(value)  # numpy's floats would keep their own precision
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Estimate, (self.neighbour, self.value)
 
 
 class EstimateTable:
@@ -22,6 +25,11 @@ class EstimateTable:
         """By live neighbour, ascending, then by destination."""
         self._rows: dict[int, list[Estimate]] = {}
         """The same objects the other way round, for the destinations that have been asked for."""
+
+    def __getstate__(self) -> tuple[object, dict[str, object]]:
+        """For `copy`, which refuses a compiled class without it."""
+        names = "_neighbours", "_untried", "_columns", "_rows"
+        return getattr(self, "__dict__", None), {name: getattr(self, name) for name in names}
 
     def on_neighbour(self, neighbour: int, up: bool, column: Mapping[int, float] | None = None) -> None:
         """A neighbour that comes up starts with `column`, or untried. One that is given up is forgotten."""
@@ -44,8 +52,8 @@ class EstimateTable:
         if (estimate := column.get(destination)) is None:
             estimate = column[destination] = Estimate(neighbour, self._untried)
             self._rows.pop(destination, None)
-        error = sample - estimate.value
-        estimate.value += rate * error
+        error = float(sample) - estimate.value
+        estimate.value += float(rate) * error
         return error
 
     def row(self, destination: int) -> dict[int, float]:

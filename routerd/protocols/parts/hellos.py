@@ -75,6 +75,10 @@ class Neighbours:
         router.after(0, self._greet_all)
         router.every(options.hello, self._greet_due)
 
+    def __deepcopy__(self, memo: object) -> "Neighbours":
+        """A router has only one set of them, so a deep copy of a table refers to the same."""
+        return self
+
     def towards(self, destination: int) -> Collection[int]:
         """The live neighbours that may get a packet for this destination, which other hosts may not."""
         hosts = self._router.hosts
@@ -83,7 +87,7 @@ class Neighbours:
     def link_time(self, neighbour: int, size: float) -> float:
         """From the first bit leaving here to the last one arriving there."""
         link = self._links[neighbour]
-        return 8 * size / link.port.rate + link.delay
+        return 8 * float(size) / link.port.rate + link.delay
 
     def round_trip(self, neighbour: int, size: float) -> float:
         """For this many bytes there, and as many back."""
