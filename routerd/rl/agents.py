@@ -124,6 +124,10 @@ class AgentsEnv(ParallelRouters):
         except ValueError as error:
             raise InputError(str(error)) from None
         self._observed, self._acted = protocols[0].spaces()
+        self._observed_shapes, self._acted_shapes = (
+            {name: space.sized(self._lengths) for name, space in spaces.items()}
+            for spaces in (self._observed, self._acted)
+        )
         self._observation_space, self._action_space = (
             gymnasium.spaces.Dict({name: self._space(each) for name, each in spaces.items()})
             for spaces in (self._observed, self._acted)
@@ -160,22 +164,21 @@ class AgentsEnv(ParallelRouters):
         return plan
 
     def _checked(self, agent: str, action: Mapping[str, ArrayLike]) -> dict[str, np.ndarray]:
-        wanted = {name: space.shape for name, space in self._action_space.items()}
         arrays = (
             {name: np.array(each) for name, each in action.items()} if isinstance(action, Mapping) else {}
         )
         given = {name: each.shape for name, each in arrays.items() if each.dtype.kind in "fiub"}
-        if given != wanted:
+        if given != (wanted := self._acted_shapes):
             raise InputError(f"the action of {agent} must be a dict of the shapes {wanted}, not {given}.")
         return arrays
 
     def _seen(self, turn: Turn | None) -> dict[str, np.ndarray]:
         observation = {}
         for name, space in self._observed.items():
-            shape = space.sized(self._lengths)
+            shape = self._observed_shapes[name]
             array = turn.observation[name] if turn else np.zeros([0] * len(shape) or (), space.dtype)
             for axis, length in zip(space.shape, array.shape, strict=True):
-                if isinstance(axis, str):
+                if isinstance(axis, str) and length > self._lengths[axis]:
                     check_limit(self._limits.get(axis, f"max_lengths[{axis!r}]"), self._lengths[axis], length)
             array = resized(array, shape)
             observation[name] = array if space.low <= 0 <= space.high else space.bounded(array)

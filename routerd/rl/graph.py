@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from routerd.protocols.agents.graph import HEARD, GraphOptions, GraphPolicy, LearnedBytes
-from routerd.protocols.agents.spaces import Arrays, resized
+from routerd.protocols.agents.spaces import Arrays
 from routerd.rl.agents import AgentsEnv, Reward
 from routerd.rl.environment import DRAWING
 from routerd.rl.episodes import Episodes, Source, checked_options, limit, with_protocol
@@ -20,7 +20,7 @@ _MOST_BYTES = 1000
 class _Options(GraphOptions):
     sizes: Any = None
     sent: Any = None
-    """By router and number of a message: the step of its action, and the router's rows then."""
+    """By router and number of a message: the step of its action, and the router's row for each destination then."""
 
 
 class _Agent(GraphPolicy):
@@ -30,8 +30,9 @@ class _Agent(GraphPolicy):
 
     def __init__(self, router: Any, options: _Options) -> None:
         super().__init__(router, options)
-        self.origins = np.zeros((0, len(router.ports), 2), np.int64)
-        """By slot: the step and the sender's row of the last message that came there."""
+        self.origins = np.zeros((2, router.network_size, len(router.ports)), np.int64)
+        """By destination and port: the step, and the sender's row, of the last message that came there."""
+        self._rows_seen: object = None
 
     def sizes(self) -> tuple[int, int]:
         sizes: tuple[int, int] = self.options.sizes
@@ -41,17 +42,16 @@ class _Agent(GraphPolicy):
         super().act(action)
         observed_at = self.router.inner_clock.now - nanoseconds(self.router.now - self.observed_at)
         step = observed_at // nanoseconds(self.options.step) - 1  # `reset` runs one
-        self.options.sent[self.router.id, self.messages_made] = step, self.rows
+        if self._rows_seen is not self.rows:  # they are replaced when they change
+            self._rows_seen, self._row_of = self.rows, np.zeros(self.router.network_size, np.int32)
+            self._row_of[list(self.rows)] = list(self.rows.values())
+        self.options.sent[self.router.id, self.messages_made] = step, self._row_of
 
     def hear(self, neighbour: int, message: LearnedBytes) -> None:
         super().hear(neighbour, message)
-        step, rows = self.options.sent[neighbour, message.number]
-        heard = [each for each in message.destinations if each in self.rows]
-        slots = [self.rows[each] for each in heard], self.port_of[neighbour]
-        self.origins = resized(
-            self.origins, (max(self.rows.values(), default=0) + 1, *self.origins.shape[1:])
-        )
-        self.origins[(*slots, 0)], self.origins[(*slots, 1)] = step, [rows[each] for each in heard]
+        step, row_of = self.options.sent[neighbour, message.number]
+        told, (steps, rows) = np.array(message.destinations, int), self.origins[:, :, self.port_of[neighbour]]
+        steps[told], rows[told] = step, row_of[told]
 
 
 class GraphEnv(AgentsEnv):
@@ -83,15 +83,25 @@ class GraphEnv(AgentsEnv):
     def _steered(self, plan: Plan) -> Plan:
         return with_protocol(plan, self.metadata["name"], _Agent, sizes=self._sizes, sent={}, **self._options)
 
+    def _assign(self, plan: Plan) -> None:
+        super()._assign(plan)
+        self._numbers = np.array([*(self._number_of[id] for id in range(len(plan.names))), -1])
+        """By router, and -1 for none."""
+        self._far_ends = {
+            id: np.reshape([(self._number_of[peer], self._ports[peer].index(id)) for peer in peers], (-1, 2))
+            for id, peers in self._ports.items()
+        }
+        """By router and port: the neighbour's number, and its port to here."""
+
     def _info(self, agent: str) -> dict[str, Any]:
         rows, id = self._lengths["destinations"], self._ids[agent]
         destinations, origins = np.full(rows, -1), np.full((rows, self.max_degree, 4), -1)
         if id is not None and (turn := self._turns.get(id)):
             protocol: Any = self.simulation.network.routers[id].protocol
-            destinations[list(protocol.rows.values())] = [self._number_of[each] for each in protocol.rows]
-            heard = np.nonzero(turn.observation["ways"][..., HEARD])
-            steps, theirs = protocol.origins[heard].T
-            ends = [(self._number_of[peer], self._ports[peer].index(id)) for peer in self._ports[id]]
-            senders, ports = np.reshape(ends, (-1, 2))[heard[1]].T
-            origins[heard] = np.stack([steps, senders, theirs, ports], axis=-1)
-        return {"destinations": destinations, "origins": origins}
+            destinations[list(protocol.rows.values())] = list(protocol.rows)
+            heard = turn.observation["ways"][..., HEARD]
+            slots = origins[: len(heard), : heard.shape[1]]
+            slots[..., 0], slots[..., 2] = protocol.origins.take(destinations[: len(heard)], axis=1)
+            slots[..., 1::2] = self._far_ends[id]
+            slots[heard == 0] = -1
+        return {"destinations": self._numbers[destinations], "origins": origins}
