@@ -102,5 +102,5 @@ class Ledger(Charging):
         spans = ((flow.rate, *flow.span) for flow in self._endless.values())
         could_send = sum(rate * max(min(stop, now) - max(start, since), 0) for rate, start, stop in spans)
         shortfall = max(could_send - self._of_endless, 0)
-        self._taken_at, self._of_endless, self._unsent = now, 0, self._unsent + shortfall
+        self._taken_at, self._of_endless, self._unsent = now, 0.0, self._unsent + shortfall
         return shortfall
