@@ -2,8 +2,6 @@ cimport cython
 
 from routerd.support.named cimport fields
 
-cdef long long _BITS
-
 cpdef tuple routers_of(tuple trail)
 
 @cython.locals(total=cython.longlong)

@@ -9,7 +9,6 @@ from routerd.support.named import fields
 
 LONGEST_TRAIL = 255
 _MESSAGE_BYTES, _STEP_BYTES = 33, 7
-_BITS = 61
 
 
 class Step(NamedTuple):
@@ -51,10 +50,11 @@ def check_outward(visited: tuple[int, ...], destination: int, sender: int) -> No
 def has_loop(path: tuple[int, ...]) -> bool:
     seen = 0
     for router in path:
-        if seen >> (router % _BITS) & 1:  # most paths get by without the cost of a set
-            return len(set(path)) < len(path)
         bit = 1
-        seen |= bit << (router % _BITS)
+        bit <<= router % 61  # a literal, or C would have to divide
+        if seen & bit:  # most paths get by without the cost of a set
+            return len(set(path)) < len(path)
+        seen |= bit
     return False
 
 

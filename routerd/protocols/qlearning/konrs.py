@@ -62,13 +62,13 @@ class Konrs(Rehearsal, HelloProtocol):
         if neighbour in self._awaited:
             self._awaited.remove(neighbour)
         elif not self.frozen:
-            for pair in [pair for pair in self._samples if pair[1] == neighbour]:
+            for pair in [pair for pair in self._samples if self._ends(pair)[1] == neighbour]:
                 self._forget(pair)
 
     def save_learned(self) -> SavedNetwork:
         size, outputs = self.router.network_size, self._outputs
         (first, last), (untrained, _) = self._net.layers(), self._untrained_net().layers()
-        samples = (Sample(*pair, *self._sample(pair)) for pair in self._samples)
+        samples = (Sample(*self._ends(pair), *self._sample(pair)) for pair in self._samples)
         return SavedNetwork(
             tuple(outputs),
             {to: tuple(first[to]) for to in range(size) if first[to] != untrained[to]},
@@ -94,5 +94,5 @@ class Konrs(Rehearsal, HelloProtocol):
         # Without the samples, every neighbour would count as untried, and be trained back to zero.
         latest = {(each.destination, each.neighbour): each for each in state.samples[-self.options.memory :]}
         for pair, sample in latest.items():
-            self._restore(pair, [sample.queues[index] for index in order], sample.target)
+            self._restore(self._pair(*pair), [sample.queues[index] for index in order], sample.target)
         self._awaited = set(self._outputs)

@@ -26,10 +26,12 @@ cdef class Rehearsal(QCore):
     cdef Py_ssize_t _degree, _width, _untrained
     cdef bint _is_read_as_it_is
 
-    @cython.locals(expected=double)
+    @cython.locals(expected=double, pair=Py_ssize_t)
     cpdef learn(self, destination, neighbour, double beyond, double confidence)
-    @cython.locals(best=object, onward=double, lowest=double, index=Py_ssize_t)
+    @cython.locals(best=object, onward=double, lowest=double, index=Py_ssize_t, port=Port)
     cdef Estimate _best(self, destination)
+    @cython.locals(index=Py_ssize_t)
+    cpdef Py_ssize_t _pair(self, Py_ssize_t destination, neighbour) except -1
     @cython.locals(key=object, number=cython.longlong, port=Port)
     cdef _key(self, destination)
     @cython.locals(beyond=list, output=double, index=Py_ssize_t)
@@ -39,15 +41,14 @@ cdef class Rehearsal(QCore):
     @cython.locals(destination=Py_ssize_t, index=Py_ssize_t)
     cdef _put_inputs(self, Py_ssize_t at)
     @cython.locals(situation=Situation)
-    cdef Situation _keep(self, tuple pair, key, double target)
+    cdef Situation _keep(self, Py_ssize_t pair, key, double target)
     @cython.locals(situation=Situation)
-    cpdef _forget(self, tuple pair)
-    @cython.locals(index=Py_ssize_t)
-    cdef Py_ssize_t _place_of_target(self, tuple pair, Situation situation) except -1
+    cpdef _forget(self, Py_ssize_t pair)
+    cdef Py_ssize_t _place_of_target(self, Py_ssize_t pair, Situation situation) except -1
     @cython.locals(situation=Situation, index=Py_ssize_t)
-    cpdef _sample(self, pair)
+    cpdef _sample(self, Py_ssize_t pair)
     @cython.locals(situation=Situation, index=Py_ssize_t)
-    cpdef _restore(self, pair, queues, target)
+    cpdef _restore(self, Py_ssize_t pair, queues, target)
     @cython.locals(row=Py_ssize_t)
     cpdef _train(self)
     @cython.locals(index=Py_ssize_t)

@@ -37,8 +37,8 @@ class Rehearsal(QCore):
         self._width = router.network_size + self._degree
         self._seed = router.random.getrandbits(64)
         self._net = self._untrained_net()
-        self._samples: dict[tuple[int, int], Situation] = {}
-        """By destination and neighbour, oldest first. Rehearsing them keeps one lesson from undoing another."""
+        self._samples: dict[int, Situation] = {}
+        """By `_pair`, oldest first. Rehearsing them keeps one lesson from undoing another."""
         self._situations: dict[object, Situation] = {}
         """Those that have samples, by `_key`."""
         self._passes: dict[object, list[float]] = {}
@@ -65,20 +65,20 @@ class Rehearsal(QCore):
         }
 
     def learn(self, destination: int, neighbour: int, beyond: float, confidence: float) -> None:
-        key, options = self._key(destination), self.options
-        expected = self._beyond(key, destination)[self._outputs[neighbour]]
+        key, options, pair = self._key(destination), self.options, self._pair(destination, neighbour)
+        expected = self._beyond(key, destination)[pair % self._degree]
         self.note_error(beyond - expected)
         if destination not in self._fully_sampled:
             for peer in self.neighbours.towards(destination):
                 # An untried neighbour is held at zero, as in a table, or it would rise with the rest unexplored.
-                if (destination, peer) not in self._samples:
-                    self._keep((destination, peer), key, 0.0)
+                if (untried := self._pair(destination, peer)) not in self._samples:
+                    self._keep(untried, key, 0.0)
             self._fully_sampled.add(destination)
-        self._forget(pair := (destination, neighbour))
+        self._forget(pair)
         self._keep(pair, key, math.log1p(beyond / _UNIT))
         while len(self._samples) > options.memory:
             self._forget(pair := next(iter(self._samples)))
-            self._fully_sampled.discard(pair[0])
+            self._fully_sampled.discard(pair // self._degree)
         self._untrained += 1
         if self._untrained >= options.batch:
             self._train()
@@ -88,14 +88,22 @@ class Rehearsal(QCore):
             return QCore._best(self, destination)  # noqa: SLF001
         beyond, ways = self._beyond(self._key(destination), destination), self.neighbours.towards(destination)
         best, lowest = None, 0.0
-        for peer, index in self._outputs.items():
-            onward = beyond[index]
+        for index, port in enumerate(self._port_list):
+            peer, onward = port.peer, beyond[index]
             # A hop takes time, so it need not be read if the way beyond is too long already.
             if (best is None or onward < lowest) and peer in ways:
                 estimate = self.hop_time(peer) + onward
                 if best is None or estimate < lowest:
                     best, lowest = peer, estimate
         return None if best is None else Estimate(best, lowest)
+
+    def _pair(self, destination: int, neighbour: int) -> int:
+        """One number for both."""
+        index = self._outputs[neighbour]
+        return destination * self._degree + index
+
+    def _ends(self, pair: int) -> tuple[int, int]:
+        return pair // self._degree, self._port_list[pair % self._degree].peer
 
     def _key(self, destination: int) -> object:
         """For the destination and the lengths of the queues. One long number is quicker to look up than a tuple."""
@@ -130,20 +138,20 @@ class Rehearsal(QCore):
             if self._rows[at + 1 + index]:
                 self._net.put(self._width - self._degree + index, self._rows[at + 1 + index])
 
-    def _keep(self, pair: tuple[int, int], key: object, target: float) -> Situation:
+    def _keep(self, pair: int, key: object, target: float) -> Situation:
         if (situation := self._situations.get(key)) is None:
             if not self._free:
                 rows, length = list(self._rows), 1 + 2 * self._degree
                 self._rows = array("d", rows + [_NO_TARGET] * (length * _ROWS_AT_ONCE))
                 self._free = list(range(len(self._rows) - length, len(rows) - 1, -length))
             situation = self._situations[key] = Situation(key, self._free.pop())
-            self._write_inputs(situation.at, pair[0])
+            self._write_inputs(situation.at, pair // self._degree)
         self._samples[pair] = situation
         situation.samples += 1
         self._rows[self._place_of_target(pair, situation)] = target
         return situation
 
-    def _forget(self, pair: tuple[int, int]) -> None:
+    def _forget(self, pair: int) -> None:
         situation = self._samples.pop(pair)
         self._rows[self._place_of_target(pair, situation)] = _NO_TARGET
         situation.samples -= 1
@@ -151,18 +159,17 @@ class Rehearsal(QCore):
             del self._situations[situation.key]
             self._free.append(situation.at)
 
-    def _place_of_target(self, pair: tuple[int, int], situation: Situation) -> int:
-        index = self._outputs[pair[1]]
-        return situation.at + 1 + self._degree + index
+    def _place_of_target(self, pair: int, situation: Situation) -> int:
+        return situation.at + 1 + self._degree + pair % self._degree
 
-    def _sample(self, pair: tuple[int, int]) -> tuple[tuple[float, ...], float]:
+    def _sample(self, pair: int) -> tuple[tuple[float, ...], float]:
         """Its inputs for the queues, and its target."""
         situation = self._samples[pair]
         queues = [self._rows[situation.at + 1 + index] for index in range(self._degree)]
         return tuple(queues), self._rows[self._place_of_target(pair, situation)]
 
-    def _restore(self, pair: tuple[int, int], queues: list[float], target: float) -> None:
-        situation = self._keep(pair, pair, target)
+    def _restore(self, pair: int, queues: list[float], target: float) -> None:
+        situation = self._keep(pair, object(), target)  # no other sample shares it
         for index, queue in enumerate(queues):
             self._rows[situation.at + 1 + index] = queue
 
