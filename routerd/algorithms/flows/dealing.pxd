@@ -9,8 +9,10 @@ cdef class _Debt:
 
 
 cdef class Split:
-    cdef readonly object shares
+    cdef readonly object shares, only
     cdef list debts
+
+    cdef replace(self, shares, list debts)
 
 
 cdef class Dealer:

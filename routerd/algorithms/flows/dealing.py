@@ -16,11 +16,15 @@ class _Debt:
 class Split:
     """The shares of one kind of packet, and the bytes that each next hop is owed of that kind."""
 
-    __slots__ = ("debts", "shares")
+    __slots__ = ("debts", "only", "shares")
 
     def __init__(self, shares: Mapping[int, float]) -> None:
-        self.shares = shares
-        self.debts = [_Debt(hop, share) for hop, share in shares.items()]
+        self.replace(shares, [_Debt(hop, share) for hop, share in shares.items()])
+
+    def replace(self, shares: Mapping[int, float], debts: list[_Debt]) -> None:
+        self.shares, self.debts = shares, debts
+        self.only = next(iter(shares)) if len(debts) == 1 else None
+        """The next hop, if there is just one."""
 
 
 class Dealer:
@@ -63,7 +67,7 @@ class Dealer:
             if debt.hop not in shares:
                 total = self._total(debt.hop)
                 total.owed -= debt.owed
-        split.shares, split.debts = shares, debts
+        split.replace(shares, debts)
 
     def _total(self, hop: int) -> _Debt:
         total = self._totals.get(hop)

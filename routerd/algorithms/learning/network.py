@@ -1,6 +1,6 @@
 # cython: boundscheck=False, wraparound=False, initializedcheck=False, overflowcheck=False, cdivision=True
 # cython: nonecheck=False
-# distutils: extra_compile_args = -O3
+# distutils: extra_compile_args = -O3 -fno-math-errno
 """A small neural network that is quick enough to ask for every packet.
 
 It takes one sample at a time and skips inputs that are zero, where numpy's calls would cost more than the sums.

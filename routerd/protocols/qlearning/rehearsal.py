@@ -1,3 +1,4 @@
+# cython: cdivision=True, initializedcheck=False, overflowcheck=False, wraparound=False
 """What KONRS does for each packet: it asks its network, keeps samples, and trains on them."""
 
 import math

@@ -65,7 +65,7 @@ class HaloRules:
                 return None
             split = self._splits[destination] = Split(shares)
         size = packet.size
-        hop = self._dealer.deal(split, size) if len(split.shares) > 1 else next(iter(split.shares))
+        hop = self._dealer.deal(split, size) if split.only is None else split.only
         # Two routers' ratios can point at each other. The cheapest way flips too often to take all that comes back.
         if hop == previous and (hop := self._dealer.deal(split, size)) == previous:
             hop = least(self._ways(destination))
@@ -165,6 +165,12 @@ class HaloRules:
         for destination in sorted(self._used_in):
             if ways := self._ways(destination):
                 split = self._splits.get(destination)
+                if (
+                    split is not None
+                    and split.only == least(ways)
+                    and self._shares.get(destination) is split.shares
+                ):
+                    continue  # as for most destinations of a large network, there is nothing to move
                 before = self._allowed(destination, ways) if split is None else split.shares
                 step = whole_step / branches.get(destination, 1)
                 self._shares[destination] = shares = shifted(before, ways, step, not plain)
