@@ -100,12 +100,13 @@ class _Layer:
         return 0.0 if self.is_relu and output <= 0 else 1.0
 
     def step(self, size: float, share: float) -> None:
+        of_mean, of_square = 1 - _MOMENTUM, 1 - _SMOOTHING  # as locals, they let the loop be vectorised
         for i in range(self.inputs + 1):
             if self.has_learned[i]:
                 for at in range(i * self.outputs, (i + 1) * self.outputs):
                     gradient, self.gradient[at] = share * self.gradient[at], 0.0
-                    mean = self.mean[at] + (1 - _MOMENTUM) * (gradient - self.mean[at])
-                    square = self.square[at] + (1 - _SMOOTHING) * (gradient * gradient - self.square[at])
+                    mean = self.mean[at] + of_mean * (gradient - self.mean[at])
+                    square = self.square[at] + of_square * (gradient * gradient - self.square[at])
                     self.mean[at], self.square[at] = mean, square
                     self.weights[at] -= size * mean / (math.sqrt(square) + 1e-8)
 
