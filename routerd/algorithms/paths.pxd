@@ -32,7 +32,6 @@ cdef class _Arc:
     cdef double cost
 
 
-@cython.no_gc
 cdef class _Stub:
     cdef _Stub before
     cdef _Node end

@@ -11,7 +11,6 @@ cdef class Carried:
     cpdef bint inner_mark(self) except -1
 
 
-@cython.no_gc
 cdef class Packet(Carried):
     cdef public object inner_flow, inner_source, inner_destination, inner_traffic_class
     cdef public object inner_flow_key, inner_header, inner_id, inner_probe, inner_tally
@@ -27,7 +26,6 @@ cdef class Packet(Carried):
     cpdef set_header(self, header)
 
 
-@cython.no_gc
 cdef class ControlFrame(Carried):
     cdef public object inner_kind, inner_code, inner_message
     cdef public bytes inner_packed

@@ -21,7 +21,6 @@ cdef class _Last:
     cdef long long born, delay, delay_in_warmup
 
 
-@cython.no_gc
 cdef class _Tally:
     cdef long long sent, delivered, dropped, delivered_bytes, hops, longest_delay, successions
     cdef long long delay, delay_changes, looped, reordered

@@ -7,7 +7,6 @@ from routerd.router.packet cimport Carried, ControlFrame, Packet
 cdef long long _NOT_YET, _ROWS_AT_A_TIME
 
 
-@cython.no_gc
 cdef class _Visit:
     cdef Carried frame
     cdef object next_hop
