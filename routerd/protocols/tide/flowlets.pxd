@@ -1,5 +1,6 @@
 cimport cython
 
+from routerd.api cimport Context
 from routerd.protocols.tide.port_price cimport PortPrice
 from routerd.protocols.tide.ways cimport Path, Ways
 
@@ -16,7 +17,7 @@ cdef class Connection:
 
 
 cdef class Flowlets:
-    cdef object _router
+    cdef Context _router
     cdef dict _ports, _connections
 
     cdef Connection connection(self, flow)

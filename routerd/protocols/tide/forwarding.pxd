@@ -1,11 +1,13 @@
 cimport cython
 
+from routerd.api cimport Context, Packet
 from routerd.protocols.tide.beats cimport Beats
 from routerd.protocols.tide.link_loss cimport LinkLoss
 from routerd.protocols.tide.price_gossip cimport PriceGossip
 from routerd.protocols.tide.flowlets cimport Connection, Flowlets
 from routerd.protocols.tide.port_price cimport PortPrice
 from routerd.protocols.tide.split cimport Split
+from routerd.protocols.tide.twins cimport Twins
 from routerd.protocols.tide.ways cimport Path, Ways, mask_of
 
 cdef long long _BEATS_BETWEEN_TREES, _PACKETS_FOR_A_BEAT
@@ -13,7 +15,9 @@ cdef double _PACKETS_FOR_A_SIZE, _EQUAL, TOLERANCE
 
 
 cdef class Forwarding:
-    cdef public object router, options, neighbours, map, _price_map, _chosen
+    cdef public Context router
+    cdef public object options, neighbours, map, _price_map, _chosen
+    cdef public Twins _twins
     cdef public Beats _beats
     cdef public PriceGossip _gossip
     cdef public LinkLoss _loss
@@ -26,8 +30,9 @@ cdef class Forwarding:
     cdef bint _follows_links
     cdef long long _packets
 
+    cpdef on_arrival(self, Packet packet, previous)
     @cython.locals(behind=tuple, size=double, is_tcp=bint, connection=Connection, equal=Split, free=dict)
-    cpdef route(self, packet, previous)
+    cpdef route(self, Packet packet, previous)
     cdef _count(self, PortPrice own, double size, bint is_tcp)
     @cython.locals(split=Split)
     cdef Split _split(self, destination, timed)

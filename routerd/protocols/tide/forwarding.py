@@ -21,6 +21,7 @@ from routerd.protocols.tide.port_price import PortPrice
 from routerd.protocols.tide.price_gossip import TOLERANCE, PriceGossip
 from routerd.protocols.tide.price_map import PriceMap
 from routerd.protocols.tide.split import Split, Way
+from routerd.protocols.tide.twins import Twins
 from routerd.protocols.tide.ways import Path, mask_of
 from routerd.timing import unset_timers
 
@@ -55,6 +56,7 @@ class Forwarding:
         self._forward_wait = self._longest_way = 0.0
         self._beat = self._packets = 0
         self._price_map: PriceMap | None = None
+        self._twins = Twins(router.id, None)
         self._map_version = 0
         """A split that held the map itself would keep it in memory long after its traffic had moved on."""
         self._splits: dict[int | tuple[int, int], Split] = {}
@@ -82,16 +84,16 @@ class Forwarding:
         timed = self._timed.get(packet.traffic_class) if self._timed else None
         hop = None
         if not (is_tcp := packet.is_tcp):
-            hop = self._split(destination, timed).deal(size, visited)
+            hop = self._split(destination, timed).deal(size, visited, self._twins, source)
         elif behind and behind[0] == source:  # the mark of a segment that keeps to the equal ways
-            hop = self._equal_ways(destination).deal(size, visited)
+            hop = self._equal_ways(destination).deal(size, visited, self._twins, source)
         else:
             connection = self._flowlets.connection(packet.flow_key)
             equal = self._equal_ways(destination) if connection.has_lasted() else None
             free = equal.ways if equal is not None and len(equal.ways) > 1 else _NO_WAYS
             hop = self._flowlets.steer(connection, size, destination, visited, self._prices().for_tcp, free)
             if equal is not None and hop in free:
-                hop, behind = equal.deal(size, visited), (source, *behind)
+                hop, behind = equal.deal(size, visited, self._twins, source), (source, *behind)
         if hop is None and (hop := self._detour(destination, visited)) is None:
             return None
         if timed:
@@ -127,7 +129,7 @@ class Forwarding:
         """The quickest way over idle links, and those of as many links that are about as quick."""
         split = self._splits.get(key := (destination, _LASTING))
         if split is None:
-            split = self._splits[key] = Split(self._beat, {}, keeps_order=True)
+            split = self._splits[key] = Split(self._beat, {}, are_equal=True)
         if split.is_due(self._beat, self._map_version):
             ways, idle, equal = self._prices().without_detours, [], {}
             for peer, path in (paths := ways.to(destination)).items():

@@ -1,6 +1,8 @@
 # Counts that a neighbour tells stay Python's own numbers, so that no message can make them overflow.
 cimport cython
 
+from routerd.api cimport Context
+
 cdef long long _ROUNDS_BETWEEN_COUNTS
 cdef double _LONGEST_BETWEEN_COUNTS, _KEPT, _BENEFIT_OF_THE_DOUBT
 
@@ -13,7 +15,8 @@ cdef class _Link:
 cdef class LinkLoss:
     cdef readonly dict received
     cdef readonly set black_holes
-    cdef object _router, _on_black_holes
+    cdef Context _router
+    cdef object _on_black_holes
     cdef dict _links
     cdef long long _rounds
     cdef double _telling_bytes

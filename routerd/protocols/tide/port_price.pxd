@@ -1,6 +1,7 @@
 cimport cython
 from libc cimport math
 
+from routerd.api cimport Port
 from routerd.router.messages.sizing cimport microseconds
 
 cdef double _STEEPEST_RISE, _DROPS_AT_THE_MARGIN, _LEAST_USE, _MOST_OVERFLOW, _LOSS_SECONDS, _LOSS_TRANSMISSIONS
@@ -11,7 +12,7 @@ cpdef double wait_at_price(double price, double transmission) except? -1
 
 
 cdef class PortPrice:
-    cdef public object port
+    cdef public Port port
     cdef public double fixed, link_price, loss_price, lost_packet, mean_wait, overflow, slope, urgency, usual_wait
     cdef public double recent_use, surcharge, transmission
     cdef public long long drops
@@ -25,5 +26,5 @@ cdef class PortPrice:
     cpdef learn(self, double elapsed, double memory)
     cdef double _step(self, double elapsed, double memory) except? -1
     cpdef double link_time(self, double size) except? -1
-    @cython.locals(transmission=double, lost=double, full=double, followers=double)
+    @cython.locals(port=Port, transmission=double, lost=double, full=double, followers=double)
     cpdef reprice(self, double size, delay, double loss, double longest_way)

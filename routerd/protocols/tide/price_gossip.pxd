@@ -1,6 +1,10 @@
 cimport cython
 
+from routerd.api cimport Context, Port
+from routerd.support.named cimport fields, named
+
 cdef long long _REPOST_AFTER, _FORGET_AFTER, _MESSAGE_BYTES, _POST_BYTES, _NUMBER_BYTES
+cdef double _QUEUED_TO_HALVE, _MOST_THRIFT
 
 
 cdef class _Post:
@@ -12,7 +16,8 @@ cdef class _Post:
 cdef class PriceGossip:
     cdef public bint changed
     cdef long long _idle_rounds
-    cdef object _router, _neighbours
+    cdef Context _router
+    cdef object _neighbours
     cdef double _budget
     cdef dict _posts, _versions, _untold, _tellers
     cdef set _resting
@@ -32,5 +37,5 @@ cdef class PriceGossip:
     @cython.locals(untold=dict)
     cdef _pin(self, tuple link, _Post post, sender)
     cdef _tell_soon(self, neighbour, rest=*)
-    @cython.locals(post=_Post, untold=dict, link=tuple, size=cython.longlong)
+    @cython.locals(post=_Post, untold=dict, link=tuple, size=cython.longlong, port=Port, thrift=double)
     cpdef _tell(self, neighbour)

@@ -16,10 +16,12 @@ from pydantic import Field
 from routerd.algorithms.next_hops import MOST_FOR_TREES
 from routerd.api import Context, Microseconds, RouterId, microseconds
 from routerd.protocols.tide.ways import Link, Quoted
+from routerd.support.named import fields, named
 
 TOLERANCE = 0.2  # of a link's transmission time plus its price
 
 _REPOST_AFTER, _FORGET_AFTER = 15, 50  # rounds
+_QUEUED_TO_HALVE, _MOST_THRIFT = 2, 8
 _LAST_VERSION = 2**48
 _MOST_IN_A_MESSAGE = 40
 _MESSAGE_BYTES, _POST_BYTES, _NUMBER_BYTES = 31, 6, 3
@@ -98,7 +100,7 @@ class PriceGossip:
     ) -> None:
         """The parts of a `Quote`, for a link of our own, if they are news."""
         post = self._posts.get(link := (self._router.id, peer))
-        told_queueing, told_loss, told_waits = post.quote if post else _FREE
+        told_queueing, told_loss, told_waits = fields(post.quote if post else _FREE)
         tolerance = TOLERANCE * (transmission + (price := queueing + loss))
         if (
             (post and post.age >= _REPOST_AFTER and price > tolerance / 2)
@@ -176,8 +178,10 @@ class PriceGossip:
                 posts.append((link[0], link[1], post.version, post.numbers))
                 size += _POST_BYTES + _NUMBER_BYTES * len(post.numbers)
         if posts and neighbour in self._neighbours:
-            self._router.send(neighbour, Prices(tuple(posts)))
-            spent = self._router.ports[neighbour].transmit_time(size)
-            self._tell_soon(neighbour, spent / self._budget)
+            self._router.send(neighbour, named(Prices, (tuple(posts),)))
+            # News gets round a busy link, on which it would hold up many packets.
+            port = self._router.ports[neighbour]
+            thrift = min(1 + port.queued / _QUEUED_TO_HALVE, _MOST_THRIFT)
+            self._tell_soon(neighbour, port.transmit_time(size) * thrift / self._budget)
         elif untold:
             self._tell_soon(neighbour)

@@ -1,7 +1,6 @@
 """The flooded map with the gossiped prices on it, and the ways that follow. Each is worked out on demand."""
 
 from functools import cached_property
-from statistics import median
 
 from routerd.protocols.linkstate.maps import AdvertSet, Map
 from routerd.protocols.tide.deadlines import TimedClass
@@ -9,10 +8,9 @@ from routerd.protocols.tide.port_price import wait_at_price
 from routerd.protocols.tide.price_gossip import PriceGossip
 from routerd.protocols.tide.ways import Quoted, Ways
 
-# A detour looks cheap by the mean prices, but a network that is busy all over has no room for it. So each link
-# has a toll, which is so many times the median of all links' queue prices.
-_TCP_TOLL, _TOLL = 2.5, 6.0
-_UNTOLLED = 8  # transmissions of that median. Up to there, detours gain more than they cost other packets.
+# A detour looks quick by the mean waits, but a network that is busy all over has no room for TCP on it. So each
+# link has a toll, which is so many times the median of all links' queue prices.
+_TOLL = 2.5
 _MOST_DETOURS = 16
 
 
@@ -30,9 +28,7 @@ class PriceMap:
 
     @cached_property
     def cheapest(self) -> Ways:
-        quoted = self._gossip.prices()
-        untolled = _UNTOLLED * 8 * self._size / self._map.shared(_links_and_rate)[1]
-        return self._ways(self._size, quoted, _TOLL * max(self._median(quoted) - untolled, 0.0))
+        return self._ways(self._size, self._gossip.prices())
 
     @cached_property
     def without_detours(self) -> Ways:
@@ -68,11 +64,11 @@ class PriceMap:
         for (a, b), (loss, price) in prices.items():
             if b in links.get(a, ()):
                 waits[a, b] = loss, wait_at_price(price, 8 * self._size / links[a][b].rate)
-        return self._ways(self._size, waits, _TCP_TOLL * self._median(prices))
+        return self._ways(self._size, waits, _TOLL * self._median(prices))
 
     def _median(self, quoted: Quoted) -> float:
         """Of the queue prices of all links, among which those without a quote have none."""
-        half = self._map.shared(_links_and_rate)[0] // 2
+        half = self._map.shared(_directions) // 2
         return sorted([price for _, price in quoted.values()])[-1 - half] if len(quoted) > half else 0.0
 
     def shrink(self) -> None:
@@ -84,7 +80,5 @@ class PriceMap:
         return self._made[-1]
 
 
-def _links_and_rate(advert_set: AdvertSet) -> tuple[int, float]:
-    """How many link directions there are, and their median rate."""
-    rates = [link.rate for row in advert_set.links.values() for link in row.values()]
-    return len(rates), median(rates or [1.0])
+def _directions(advert_set: AdvertSet) -> int:
+    return sum(map(len, advert_set.links.values()))

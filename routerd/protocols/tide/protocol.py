@@ -15,6 +15,7 @@ from routerd.protocols.parts.saved import Probability, Time, check_neighbours
 from routerd.protocols.tide.deadlines import MOST_USED
 from routerd.protocols.tide.forwarding import Forwarding
 from routerd.protocols.tide.split import Split
+from routerd.protocols.tide.twins import Twins
 from routerd.protocols.tide.ways import BLACK_HOLE_COST, LAST_RESORT, Ways
 
 
@@ -97,6 +98,7 @@ class Tide(Forwarding, LinkStateProtocol):
         for peer, own in self._port_prices.items():
             own.surcharge = LAST_RESORT * (peer in holes)
         self._price_map = self._shown = None
+        self._twins = Twins(self.router.id, self.map)
         self._map_version += 1
         self._beats.follow(self.map)
         self._longest_way = self.map.shared(_longest_way)

@@ -10,26 +10,27 @@ from collections.abc import Callable, Mapping
 
 from routerd.api import Port
 from routerd.protocols.tide.port_price import PortPrice
+from routerd.protocols.tide.twins import Twins
 from routerd.protocols.tide.ways import LAST_RESORT, Path, queueing_apart
 
 _STEP = 0.1  # of a Newton step, in each beat
 _MOST_STEPS = 12
 _PATIENCE, _MOST_HASTE = 18, 6  # a way that has been dearer for that many beats loses its share twice as fast
 _LIGHT_LOAD_HASTE = 10
+_FREE_TURNS, _DAMPING, _TURNS_KEPT = 2.0, 2.0, 0.98  # the last in each beat
+_MINOR = 0.05  # of the traffic. A way with less is there to dodge a queue.
 _HEAVY = 25  # packets in a beat: half of a link
 _STEEPEST = 10.0
 _LEAST_CURVATURE = 0.5  # transmissions
 _TIE = 0.1  # of the curvature
 _LIVE = 0.7  # of the price of our own queue's departure from its mean
 _EXCESS_PRICE, _EXCESS_PACKETS = 0.6, 10
-_SPACING, _SPACING_FOR_ORDER = (
-    0.2,
-    100.0,
-)  # transmissions that are added to distant queues, lest idle ways tie
+_SPACING = 0.2  # transmissions that are added to distant queues, lest idle ways tie
+_SPACING_FOR_ORDER = 100.0
 _EXCESS_KEPT = 1 - 1 / _EXCESS_PACKETS
 _AT_ONCE = 0.7  # of a Newton step: how far a new price may move packets before the shares follow
 _NOISE = 0.5  # of the distant queues' price. A way that is dearer by more than this is so for certain.
-_SPARED = 0.07  # of that price: about the wait in it, which a packet that is dropped here never causes
+_SPARED = 0.07  # of the distant queues' price: about the wait, which a packet dropped here never causes
 _PACKETS_TO_REPRICE, _BEATS_TO_REPRICE = 12, 4
 
 Weigh = Callable[[int, float, float, float, float], tuple[float, float, float, float]]
@@ -41,7 +42,8 @@ class Way:
 
     __slots__ = (
         "base", "beaten", "byte_price", "curvature", "directness", "excess", "excess_price", "full_price",
-        "noise", "path", "peer", "port", "price", "share", "slope", "spacing", "steepness", "transmission", "usual",
+        "is_dear", "noise", "path", "peer", "port", "price", "share", "slope", "spacing", "steepness",
+        "transmission", "usual",
     )  # fmt: skip
 
     def __init__(self, port: Port, share: float, spacing: float) -> None:
@@ -50,15 +52,16 @@ class Way:
         self.spacing = spacing
         self.excess = 0.0
         """The packets that it has lately had beyond its share."""
+        self.is_dear = False
         self.beaten = 0
-        """For how many beats another way has been cheaper."""
+        """Whether it is losing share, and for how many beats it has."""
         self.base = 0.0
         """What a packet pays here, beside what changes from one packet to the next."""
         self.full_price = 0.0
         """What it pays more if the queue is full."""
 
     def reprice(
-        self, path: int, price: float, near: float, far: float, slope: float, own: PortPrice, size: float
+        self, path: Path, price: float, near: float, far: float, slope: float, own: PortPrice, size: float
     ) -> None:
         """Of the mean `price`, our own queue makes up `near`, and those beyond it `far`."""
         transmission, queueing = own.transmission, near + far
@@ -76,9 +79,10 @@ class Way:
 
 
 class Split:
-    __slots__ = ("_packets", "_size", "_spacing", "beat", "map_version", "saved_shares", "ways")
+    __slots__ = ("_are_equal", "_packets", "_size", "_turns", "beat", "map_version", "saved_shares", "ways")
 
-    def __init__(self, beat: int, saved_shares: Mapping[int, float], keeps_order: bool = False) -> None:
+    def __init__(self, beat: int, saved_shares: Mapping[int, float], are_equal: bool = False) -> None:
+        """Ways that `are_equal` carry TCP. They start with even shares, and are dealt to more strictly."""
         self.ways: dict[int, Way] = {}
         self.saved_shares = saved_shares
         self.beat = beat
@@ -86,7 +90,9 @@ class Split:
         """When, and on which map, its ways were priced."""
         self._packets = 0
         self._size = 0.0
-        self._spacing = _SPACING_FOR_ORDER if keeps_order else _SPACING
+        self._turns = 0.0
+        """How often the shares have lately changed direction."""
+        self._are_equal = are_equal
 
     @property
     def shares(self) -> dict[int, float]:
@@ -124,8 +130,9 @@ class Split:
                 price, near, far, slope = weigh(peer, price, near, far, slope)
             way = self.ways.get(peer)
             if way is None:
-                way = Way(own.port, self.saved_shares.get(peer, 0.0), self._spacing)
-            way.reprice(path.routers, price, near, far, slope * is_live, own, size)
+                spacing = _SPACING_FOR_ORDER if self._are_equal else _SPACING
+                way = Way(own.port, self.saved_shares.get(peer, 0.0), spacing)
+            way.reprice(path, price, near, far, slope * is_live, own, size)
             # Where the queues beyond are full too, it is better to lose a packet now than later.
             way.full_price = is_live * (own.lost_packet - (_SPARED * path.queueing if way.share else 0.0))
             ways[peer] = way
@@ -147,45 +154,83 @@ class Split:
                 best = way
         if not total:
             for way in ways:
-                way.share = 1.0 if way.price - best.price <= _TIE * best.curvature else 0.0
+                is_tied = self._are_equal or way.price - best.price <= _TIE * best.curvature
+                way.share = 1.0 if is_tied else 0.0
                 total += way.share
+        squares = 0.0
         for way in ways:
             way.share /= total
+            squares += way.share * way.share
+        # Traffic that fills several links needs only a small change of share to overload one of them.
+        breadth = max(0.5 / squares, 1.0) ** 2
+        self._move_shares(ways, best, steps, is_heavy, breadth)
+        _price_gaps(ways, breadth)
+
+    def _move_shares(self, ways: list[Way], best: Way, steps: int, is_heavy: bool, breadth: float) -> None:
+        """From the ways above the level at which all prices would meet, to those below it."""
+        level = give = room = freed = 0.0
         for way in ways:
+            if way.share or way is best:
+                level, give = level + way.price / way.curvature, give + 1 / way.curvature
+        level = max(level / give, best.price)
+        self._turns *= _TURNS_KEPT**steps
+        for way in ways:
+            is_dear = way.share != 0 and way.price > level
+            self._turns += way.share * (is_dear != way.is_dear)
             # Haste would carry an overload, or a flow that fills a link by itself, to the other way and back.
-            may_hasten = way.share != 0 and way is not best and not (way.steepness == _STEEPEST or is_heavy)
-            way.beaten = way.beaten + steps if may_hasten else 0
-            if way.share and way is not best:
+            may_hasten = is_dear and not (way.steepness == _STEEPEST or is_heavy)
+            way.is_dear, way.beaten = is_dear, way.beaten + steps if may_hasten else 0
+            room += max(level - way.price, 0.0) / way.curvature
+        if not room:
+            return
+        # Shares that go to and fro follow noise, or swing with those of other sources (Kesten 1958).
+        damping = 1 + _DAMPING * max(self._turns - _FREE_TURNS, 0.0)
+        for way in ways:
+            if way.is_dear:
                 is_clear = way.price - best.price > way.transmission  # else noise would undo an even split
                 at_light_load = 1 + is_clear * _LIGHT_LOAD_HASTE / max(way.steepness, best.steepness) ** 3
-                step = steps * _STEP * min(at_light_load + (way.beaten / _PATIENCE) ** 2, _MOST_HASTE)
-                moved = min(step * (way.price - best.price) / (way.curvature + best.curvature), way.share)
-                way.share, best.share = way.share - moved, best.share + moved
-        mean, noise, directness = 0.0, 0.0, 1.0
+                haste = min(at_light_load / damping + (way.beaten / _PATIENCE) ** 2, _MOST_HASTE)
+                moved = min(steps * _STEP * haste / breadth * (way.price - level) / way.curvature, way.share)
+                way.share, freed = way.share - moved, freed + moved
         for way in ways:
-            mean += way.share * way.price
-            if way.share and way.noise > noise:  # the mean is no surer than the least sure price in it
-                noise, directness = way.noise, way.directness
-        for way in ways:
-            gap = way.price - mean
-            doubtful = max(min(gap, noise if way.share else 0.0), -noise)
-            # A way that is cheaper for certain may still have little room.
-            certain = (gap - doubtful) * (way.directness if gap < 0 else 1.0)
-            way.base = min(way.directness, directness) * doubtful + certain - way.usual + way.excess_price / 2
+            way.share += freed * max(level - way.price, 0.0) / way.curvature / room
 
-    def deal(self, size: int, visited: int) -> int | None:
+    def deal(self, size: int, visited: int, twins: Twins, source: int) -> int | None:
         """The neighbour for a packet, on a way that avoids the routers in the mask."""
         best, lowest, weight = None, math.inf, size / self._size
         self._packets += 1
         for way in self.ways.values():
-            way.excess = way.excess * _EXCESS_KEPT - way.share * weight
-            price = way.base + way.excess_price * way.excess + way.byte_price * size
-            if price + min(way.full_price, 0.0) < lowest and not way.path & visited:
+            excess = way.excess * _EXCESS_KEPT - way.share * weight
+            price = way.base + way.excess_price * excess + way.byte_price * size
+            if price + min(way.full_price, 0.0) < lowest and not way.path.routers & visited:
                 if wait := way.port.wait:
-                    price += way.slope * wait + way.full_price * (way.port.queued >= way.port.capacity)
-                if price < lowest:
+                    price += way.slope * wait + way.full_price * _is_full(way)
+                if price < lowest and not (way.share < _MINOR and twins.are_on(way.path, source)):
                     best, lowest = way, price
         if best is None:
             return None
-        best.excess += weight
+        if not (best.port.wait and _is_full(best)):  # a packet that is dropped here has not had its turn
+            for way in self.ways.values():
+                way.excess = way.excess * _EXCESS_KEPT - way.share * weight
+            best.excess += weight
         return best.peer
+
+
+def _is_full(way: Way) -> bool:
+    return way.port.queued >= way.port.capacity
+
+
+def _price_gaps(ways: list[Way], breadth: float) -> None:
+    """A new price moves some packets before the shares have followed."""
+    mean, noise, directness = 0.0, 0.0, 1.0
+    for way in ways:
+        mean += way.share * way.price
+        if way.share and way.noise > noise:  # the mean is no surer than the least sure price in it
+            noise, directness = way.noise, way.directness
+    for way in ways:
+        gap = way.price - mean
+        doubtful = max(min(gap, noise if way.share else 0.0), -noise)
+        # A way that is cheaper for certain may still have little room.
+        certain = (gap - doubtful) * (way.directness if gap < 0 else 1.0)
+        way.excess_price *= breadth
+        way.base = min(way.directness, directness) * doubtful + certain - way.usual + way.excess_price / 2

@@ -1,5 +1,7 @@
 cimport cython
 
+from routerd.support.named cimport fields
+
 cdef long long _NONE, _MOST_SEARCHES, _FEW_DESTINATIONS
 cdef double inf
 cdef object heappop, heappush, _IDLE
@@ -25,6 +27,11 @@ cdef Path _path_to(end, Path before, double price, double queueing, double slowe
 cpdef double queueing_apart(Path path, Path other) except? -1
 
 
+cdef class _PricedLink:
+    cdef object peer
+    cdef double price, queueing, transmission
+
+
 cdef class Ways:
     cdef object _here, _map, _links, _avoid
     cdef dict _quoted, _found, _rows, _trees
@@ -36,9 +43,9 @@ cdef class Ways:
     cpdef shrink(self)
     cdef dict _trees_with(self, destination)
     @cython.locals(
-        path=Path, rival=Path, step=Path, more=double, more_queueing=double, total=double, bound=double, bits=double,
-        transmission=double, delay=double, bit_time=double, tree=dict, offered=dict, frontier=list,
+        path=Path, rival=Path, step=Path, link=_PricedLink, total=double, bound=double, bits=double,
+        delay=double, bit_time=double, tree=dict, offered=dict, frontier=list, links=list,
     )
     cdef dict _search(self, root, long long target, delays, bit_times)
-    @cython.locals(fixed=double, queueing=double, rate=double, delay=double, row=list)
+    @cython.locals(fixed=double, queueing=double, rate=double, delay=double, row=list, link=_PricedLink)
     cdef list _price_links(self, router)

@@ -9,9 +9,12 @@ from collections.abc import Mapping, Sequence
 from heapq import heappop, heappush
 from math import inf
 
+import cython
+
 from routerd.algorithms.next_hops import MOST_FOR_TREES
 from routerd.algorithms.paths import Graph, shortest_tree
 from routerd.protocols.linkstate.maps import AdvertSet, Map
+from routerd.support.named import fields
 
 Link = tuple[int, int]
 Quoted = Mapping[Link, tuple[float, float]]
@@ -37,6 +40,8 @@ def mask_of(source: int, others: tuple[int, ...]) -> int:
     return mask
 
 
+@cython.no_gc  # none is in a cycle, and there are so many that collections would take half of a run
+@cython.cclass
 class Path:
     """From a neighbour to `end`. Paths that begin alike share that part."""
 
@@ -96,6 +101,18 @@ def queueing_apart(path: Path, other: Path) -> float:
 Tree = dict[int, Path]
 
 
+@cython.no_gc
+@cython.cclass
+class _PricedLink:
+    __slots__ = ("peer", "price", "queueing", "transmission")
+
+    peer: int
+    price: float
+    queueing: float
+    transmission: float
+    """The last two are parts of the price."""
+
+
 class _LowerBounds:
     """What no path to a destination can beat, whatever the prices. Routers with the same map share it."""
 
@@ -140,7 +157,7 @@ class Ways:
         self._until_trees = routers // _FEW_DESTINATIONS if routers > MOST_FOR_TREES else 0
         """After this many more destinations, trees to all routers are the better choice."""
         self._found: dict[int, dict[int, Path]] = {}
-        self._rows: dict[int, list[tuple[int, float, float, float]]] = {}
+        self._rows: dict[int, list[_PricedLink]] = {}
         self._trees: dict[int, Tree] | None = None
         self._searches = 0
         """In this beat."""
@@ -196,11 +213,10 @@ class Ways:
                 while step is not None:  # in a large network, masks are most of what a path takes
                     step.routers, step = 0, step.before
                 break
-            for peer, more, more_queueing, transmission in self._rows.get(router) or self._price_links(
-                router
-            ):
-                rival = offered.get(peer)
-                bound = total = path.price + more
+            links = self._rows.get(router) or self._price_links(router)
+            for link in links:
+                rival = offered.get(peer := link.peer)
+                bound = total = path.price + link.price
                 if (rival is None or total <= rival.price) and peer not in tree:
                     if target != _NONE:
                         delay, bit_time = delays[peer], bit_times[peer]
@@ -210,22 +226,22 @@ class Ways:
                             peer,
                             path,
                             total,
-                            path.queueing + more_queueing,
-                            max(path.slowest, transmission),
+                            path.queueing + link.queueing,
+                            max(path.slowest, link.transmission),
                             bound,
                         )
                         heappush(frontier, rival)
         return tree
 
-    def _price_links(self, router: int) -> list[tuple[int, float, float, float]]:
-        """For each of its links: the other end, the price, and the parts of that for queues and sending."""
+    def _price_links(self, router: int) -> list[_PricedLink]:
         row = self._rows[router] = []
-        for peer, (_, cost, rate, delay) in self._links[router].items():
+        for peer, advertised in self._links[router].items():
+            _, cost, rate, delay = fields(advertised)
             fixed, queueing = self._quoted.get((router, peer), _IDLE)
             if cost == BLACK_HOLE_COST:
                 fixed += LAST_RESORT
-            transmission = 8 * self.size / rate
-            row.append(
-                (peer, transmission + delay / 1e6 + fixed + queueing + self.toll, queueing, transmission)
-            )
+            link = _PricedLink.__new__(_PricedLink)
+            link.peer, link.queueing, link.transmission = peer, queueing, 8 * self.size / rate
+            link.price = link.transmission + delay / 1e6 + fixed + queueing + self.toll
+            row.append(link)
         return row

@@ -1,0 +1,60 @@
+"""Detours that cannot pay.
+
+A router's *twins* are about as near as itself both to a packet's source and to its destination, as the spines of a
+leaf-spine are. The routers before spread such packets over all twins, so their queues are long when ours are,
+whatever their old prices say. A detour to one of them only adds links.
+"""
+
+from array import array
+from collections.abc import Sequence
+from math import inf
+
+from routerd.algorithms.paths import shortest_tree
+from routerd.protocols.linkstate.maps import AdvertSet, Map
+from routerd.protocols.tide.beats import USUAL_SIZE
+from routerd.protocols.tide.ways import Path
+
+_AS_NEAR = 1.1
+_MOST_ROUTERS = 1000  # the times between all pairs take 16 MB
+
+
+class _IdleTimes:
+    """Of a usual packet, between any two routers. Routers with the same map share them."""
+
+    def __init__(self, advert_set: AdvertSet) -> None:
+        self._routers = len(advert_set.by_origin)
+        onwards: dict[int, dict[int, float]] = {router: {} for router in advert_set.links}
+        back: dict[int, dict[int, float]] = {router: {} for router in advert_set.links}
+        for a, links in advert_set.links.items():
+            for b, link in links.items():
+                onwards[a][b] = back[b][a] = 8 * USUAL_SIZE / link.rate + link.delay / 1e6
+        self._graphs = onwards, back
+        self._found: tuple[dict[int, Sequence[float]], ...] = {}, {}
+
+    def around(self, root: int, towards: bool) -> Sequence[float]:
+        """By router: from the root to it, or the other way."""
+        times = self._found[towards].get(root)
+        if times is None:
+            times = self._found[towards][root] = array("d", [inf]) * self._routers
+            for router, (time, _) in shortest_tree(self._graphs[towards], root, 0).items():
+                times[router] = time
+        return times
+
+
+class Twins:
+    def __init__(self, here: int, known: Map | None) -> None:
+        self._here = here
+        self._map = known if known is not None and len(known.advert_set.by_origin) <= _MOST_ROUTERS else None
+
+    def are_on(self, path: Path, source: int) -> bool:
+        here, step = self._here, path.before
+        if source == here or step is None or self._map is None or source not in self._map.links:
+            return False
+        times = self._map.shared(_IdleTimes)
+        so_far, to_go = times.around(source, False), times.around(path.end, True)
+        most_so_far, most_to_go = _AS_NEAR * so_far[here], _AS_NEAR * to_go[here]
+        while step is not None:
+            if so_far[step.end] <= most_so_far and to_go[step.end] <= most_to_go:
+                return True
+            step = step.before
+        return False
