@@ -141,6 +141,11 @@ class Packet(Carried):
         """Modelled or real. Such a packet is better not overtaken."""
         return False
 
+    @property
+    def uses_ecn(self) -> bool:
+        """A queue may mark it, in place of dropping it."""
+        return self.inner_ecn != NOT_ECT
+
     def inner_mark(self) -> bool:
         if self.inner_ecn == NOT_ECT:
             return False

@@ -61,7 +61,19 @@ def test_packets_of_all_sizes_are_dealt_out_by_their_bytes():
 
 
 def test_bursts_on_equal_paths_cause_few_detours():
-    assert in_league("bursts", "leaf-spine-6x3", "tide").stretch < 1.05
+    assert in_league("bursts", "leaf-spine-6x3", "tide").stretch < 1.01
+
+
+@pytest.mark.slow
+def test_shares_of_many_equal_ways_do_not_swing_at_heavy_load():
+    tide, optimal = (in_league("load-0.9", "leaf-spine-6x3", each) for each in ("tide", "optimal"))
+    assert tide.delay_ms.mean < 1.05 * optimal.delay_ms.mean
+
+
+def test_an_overloaded_spine_sends_no_packet_round_by_another():
+    tide, ecmp = (in_league("load-1.2", "leaf-spine-6x3", each) for each in ("tide", "ecmp"))
+    assert tide.stretch < 1.005
+    assert tide.packets.delivered_share > ecmp.packets.delivered_share - 0.005
 
 
 @pytest.mark.slow
@@ -88,6 +100,12 @@ def test_a_lasting_connection_uses_all_equal_ways_and_no_others():
     )
     assert result.goodput_bps > 2.5 * 9.65e6
     assert result.stretch == 1
+
+
+@pytest.mark.slow
+def test_transfers_with_ecn_are_spread_about_as_well_as_by_drill():
+    tide, drill = (in_league("datacentre", "leaf-spine-6x3", each, seed=1) for each in ("tide", "drill"))
+    assert tide.transfers.completion_ms.mean < 1.03 * drill.transfers.completion_ms.mean
 
 
 THIN_DETOUR = {

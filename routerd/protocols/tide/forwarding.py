@@ -30,7 +30,7 @@ _PACKETS_FOR_A_BEAT = 10  # for each port. Fewer are not worth a short beat's wo
 _PACKETS_FOR_A_SIZE = 64
 _EQUAL = 1.25  # times the least idle delay
 _NO_WAYS: dict[int, Way] = {}
-_LASTING = -1
+_SPREAD = -1
 """Stands for a class in the key of a split: that of the TCP connections that use all equal ways."""
 
 
@@ -89,7 +89,8 @@ class Forwarding:
             hop = self._equal_ways(destination).deal(size, visited, self._twins, source)
         else:
             connection = self._flowlets.connection(packet.flow_key)
-            equal = self._equal_ways(destination) if connection.has_lasted() else None
+            may_spread = connection.has_lasted() or packet.uses_ecn
+            equal = self._equal_ways(destination) if may_spread else None
             free = equal.ways if equal is not None and len(equal.ways) > 1 else _NO_WAYS
             hop = self._flowlets.steer(connection, size, destination, visited, self._prices().for_tcp, free)
             if equal is not None and hop in free:
@@ -127,7 +128,7 @@ class Forwarding:
 
     def _equal_ways(self, destination: int) -> Split:
         """The quickest way over idle links, and those of as many links that are about as quick."""
-        split = self._splits.get(key := (destination, _LASTING))
+        split = self._splits.get(key := (destination, _SPREAD))
         if split is None:
             split = self._splits[key] = Split(self._beat, {}, are_equal=True)
         if split.is_due(self._beat, self._map_version):
