@@ -61,7 +61,7 @@ def test_packets_of_all_sizes_are_dealt_out_by_their_bytes():
 
 
 def test_bursts_on_equal_paths_cause_few_detours():
-    assert in_league("bursts", "leaf-spine-6x3", "tide").stretch < 1.01
+    assert in_league("bursts", "leaf-spine-6x3", "tide").stretch < 1.02
 
 
 @pytest.mark.slow
@@ -74,6 +74,39 @@ def test_an_overloaded_spine_sends_no_packet_round_by_another():
     tide, ecmp = (in_league("load-1.2", "leaf-spine-6x3", each) for each in ("tide", "ecmp"))
     assert tide.stretch < 1.005
     assert tide.packets.delivered_share > ecmp.packets.delivered_share - 0.005
+
+
+def test_a_hot_leaf_with_one_slow_link_is_reached_by_way_of_twins():
+    links = [{"between": [0, 4], "rate": "1Mbps"}, *links_of(nx.complete_bipartite_graph(4, 3))[1:]]
+    tide, optimal = (
+        run(
+            protocol=each,
+            routers=7,
+            links=links,
+            defaults={"link": {"rate": "4Mbps", "delay": "1ms"}},
+            traffic=[{"matrix": "uniform", "among": [0, 1, 2, 3], "load": 0.85}],
+            warmup="4s",
+            duration="8s",
+        )
+        for each in ("tide", "optimal")
+    )
+    assert tide.delay_ms.mean < 1.05 * optimal.delay_ms.mean
+
+
+def test_routers_behind_long_links_are_no_twins_of_those_after_them():
+    fan = [
+        {"between": [end, n], "rate": f"{rate}Mbps"} for n in range(4, 28) for end, rate in ((1, 10), (2, 1))
+    ]
+    result = run(
+        protocol="tide",
+        routers=28,
+        links=[*({"between": ends, "rate": "200Mbps", "delay": "50ms"} for ends in ([0, 1], [2, 3])), *fan],
+        defaults={"link": {"delay": "1ms"}},
+        traffic=[{"from": 0, "to": 3, "rate": "16.8Mbps"}],
+        warmup="3s",
+        duration="5s",
+    )
+    assert result.packets.delivered_share == 1
 
 
 @pytest.mark.slow

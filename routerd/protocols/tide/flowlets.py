@@ -3,7 +3,8 @@
 TCP fills whatever queue it finds, so a marginal price would send it on ever longer detours, where it fills more. It
 goes by its own delay instead, plus a toll for each link. It also takes overtaking for loss, so a connection changes
 to a quicker way only between bursts, or once staying has cost it more than overtaking would. One that has lasted
-has learned to wait for late segments, and may use all equal ways. So may one with ECN, whose queues stay short.
+has learned to wait for late segments, and may use all equal ways. So may a host's connection with ECN: the host's
+link spaces its segments, and the queues stay short.
 """
 
 from collections.abc import Container

@@ -89,7 +89,7 @@ class Forwarding:
             hop = self._equal_ways(destination).deal(size, visited, self._twins, source)
         else:
             connection = self._flowlets.connection(packet.flow_key)
-            may_spread = connection.has_lasted() or packet.uses_ecn
+            may_spread = connection.has_lasted() or (source != packet.source and packet.uses_ecn)
             equal = self._equal_ways(destination) if may_spread else None
             free = equal.ways if equal is not None and len(equal.ways) > 1 else _NO_WAYS
             hop = self._flowlets.steer(connection, size, destination, visited, self._prices().for_tcp, free)

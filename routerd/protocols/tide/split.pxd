@@ -8,7 +8,7 @@ from routerd.protocols.tide.ways cimport Path, queueing_apart
 
 cdef double LAST_RESORT, _STEP, _PATIENCE, _MOST_HASTE, _LIGHT_LOAD_HASTE, _STEEPEST, _LEAST_CURVATURE, _TIE, _LIVE
 cdef double _EXCESS_PRICE, _EXCESS_PACKETS, _EXCESS_KEPT, _AT_ONCE, _SPACING, _SPACING_FOR_ORDER, _NOISE, _SPARED
-cdef double _FREE_TURNS, _DAMPING, _TURNS_KEPT, _MINOR
+cdef double _FREE_TURNS, _DAMPING, _TURNS_KEPT, _MINOR, _IDLE_ENOUGH
 cdef long long _MOST_STEPS, _HEAVY, _PACKETS_TO_REPRICE, _BEATS_TO_REPRICE
 
 
@@ -18,7 +18,7 @@ cdef class Way:
     cdef public Path path
     cdef public bint is_dear
     cdef public double base, byte_price, curvature, directness, excess, excess_price, price, share, slope
-    cdef public double full_price, noise, spacing, steepness, transmission, usual
+    cdef public double full_price, near, noise, spacing, steepness, transmission, usual
     cdef public long long beaten
 
     @cython.locals(transmission=cython.double)
@@ -43,7 +43,7 @@ cdef class Split:
     cpdef follow_prices(self, long long beat, bint learn)
     @cython.locals(way=Way, level=cython.double, give=cython.double, room=cython.double, freed=cython.double)
     cdef _move_shares(self, list ways, Way best, long long steps, bint is_heavy, double breadth)
-    @cython.locals(way=Way, best=Way, price=cython.double, lowest=cython.double, wait=cython.double, excess=cython.double)
+    @cython.locals(way=Way, best=Way, major=Way, price=cython.double, wait=cython.double, excess=cython.double)
     cpdef deal(self, double size, visited, Twins twins, source)
 
 

@@ -19,6 +19,7 @@ _PATIENCE, _MOST_HASTE = 18, 6  # a way that has been dearer for that many beats
 _LIGHT_LOAD_HASTE = 10
 _FREE_TURNS, _DAMPING, _TURNS_KEPT = 2.0, 2.0, 0.98  # the last in each beat
 _MINOR = 0.05  # of the traffic. A way with less is there to dodge a queue.
+_IDLE_ENOUGH = 0.2  # of the price of the queue that is dodged: the most for the queues on the way to a twin
 _HEAVY = 25  # packets in a beat: half of a link
 _STEEPEST = 10.0
 _LEAST_CURVATURE = 0.5  # transmissions
@@ -42,7 +43,7 @@ class Way:
 
     __slots__ = (
         "base", "beaten", "byte_price", "curvature", "directness", "excess", "excess_price", "full_price",
-        "is_dear", "noise", "path", "peer", "port", "price", "share", "slope", "spacing", "steepness",
+        "is_dear", "near", "noise", "path", "peer", "port", "price", "share", "slope", "spacing", "steepness",
         "transmission", "usual",
     )  # fmt: skip
 
@@ -65,7 +66,7 @@ class Way:
     ) -> None:
         """Of the mean `price`, our own queue makes up `near`, and those beyond it `far`."""
         transmission, queueing = own.transmission, near + far
-        self.path, self.price, self.transmission = path, price, transmission
+        self.path, self.price, self.near, self.transmission = path, price, near, transmission
         self.slope, self.byte_price = _LIVE * slope, transmission / size
         self.usual = self.slope * own.usual_wait + transmission
         self.noise = _NOISE * (far + transmission)
@@ -197,18 +198,26 @@ class Split:
 
     def deal(self, size: int, visited: int, twins: Twins, source: int) -> int | None:
         """The neighbour for a packet, on a way that avoids the routers in the mask."""
-        best, lowest, weight = None, math.inf, size / self._size
+        best = major = None
+        lowest = lowest_major = math.inf
+        weight = size / self._size
         self._packets += 1
         for way in self.ways.values():
             excess = way.excess * _EXCESS_KEPT - way.share * weight
             price = way.base + way.excess_price * excess + way.byte_price * size
-            if price + min(way.full_price, 0.0) < lowest and not way.path.routers & visited:
+            to_beat = lowest if way.share < _MINOR else lowest_major
+            if price + min(way.full_price, 0.0) < to_beat and not way.path.routers & visited:
                 if wait := way.port.wait:
                     price += way.slope * wait + way.full_price * _is_full(way)
-                if price < lowest and not (way.share < _MINOR and twins.are_on(way.path, source)):
+                if price < lowest:
                     best, lowest = way, price
+                if price < lowest_major and way.share >= _MINOR:
+                    major, lowest_major = way, price
         if best is None:
             return None
+        if major is not None and best is not major:
+            to_twin = best.near + twins.queueing_to(best.path, source)
+            best = best if to_twin < _IDLE_ENOUGH * major.near else major
         if not (best.port.wait and _is_full(best)):  # a packet that is dropped here has not had its turn
             for way in self.ways.values():
                 way.excess = way.excess * _EXCESS_KEPT - way.share * weight

@@ -2,7 +2,7 @@ cimport cython
 
 from routerd.protocols.tide.ways cimport Path
 
-cdef double _AS_NEAR
+cdef double inf, _SLACK
 
 
 cdef class _IdleTimes:
@@ -15,5 +15,5 @@ cdef class _IdleTimes:
 cdef class Twins:
     cdef object _here, _map
 
-    @cython.locals(step=Path, times=_IdleTimes, most_so_far=double, most_to_go=double)
-    cpdef bint are_on(self, Path path, source) except -1
+    @cython.locals(step=Path, times=_IdleTimes, slack=double)
+    cpdef double queueing_to(self, Path path, source) except? -1

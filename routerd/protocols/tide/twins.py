@@ -1,8 +1,8 @@
-"""Detours that cannot pay.
+"""Detours that seldom pay.
 
-A router's *twins* are about as near as itself both to a packet's source and to its destination, as the spines of a
+A router's *twins* are as far as itself both from a packet's source and from its destination, as the spines of a
 leaf-spine are. The routers before spread such packets over all twins, so their queues are long when ours are,
-whatever their old prices say. A detour to one of them only adds links.
+whatever their old prices say. A detour to one of them is worth its links only where those are nearly idle.
 """
 
 from array import array
@@ -14,7 +14,7 @@ from routerd.protocols.linkstate.maps import AdvertSet, Map
 from routerd.protocols.tide.beats import USUAL_SIZE
 from routerd.protocols.tide.ways import Path
 
-_AS_NEAR = 1.1
+_SLACK = 0.1  # of the time from this router to the other
 _MOST_ROUTERS = 1000  # the times between all pairs take 16 MB
 
 
@@ -46,15 +46,18 @@ class Twins:
         self._here = here
         self._map = known if known is not None and len(known.advert_set.by_origin) <= _MOST_ROUTERS else None
 
-    def are_on(self, path: Path, source: int) -> bool:
+    def queueing_to(self, path: Path, source: int) -> float:
+        """The queues' price on the path up to a twin. Without one, less than any price."""
         here, step = self._here, path.before
         if source == here or step is None or self._map is None or source not in self._map.links:
-            return False
+            return -inf
         times = self._map.shared(_IdleTimes)
         so_far, to_go = times.around(source, False), times.around(path.end, True)
-        most_so_far, most_to_go = _AS_NEAR * so_far[here], _AS_NEAR * to_go[here]
+        from_here = times.around(here, False)
         while step is not None:
-            if so_far[step.end] <= most_so_far and to_go[step.end] <= most_to_go:
-                return True
+            other = step.end
+            slack = _SLACK * from_here[other]
+            if abs(so_far[other] - so_far[here]) <= slack and abs(to_go[other] - to_go[here]) <= slack:
+                return step.queueing
             step = step.before
-        return False
+        return -inf
