@@ -31,6 +31,8 @@ cdef extern from *:
         @property
         cdef inline long long queued(self) except? -1: return (<port.Port>self).inner_queued
         @property
+        cdef inline long long capacity(self) except? -1: return (<port.Port>self).inner_capacity
+        @property
         cdef inline double wait(self) except? -1: return (<port.Port>self).inner_wait()
 
     ctypedef class routerd.api.Context [object PyObject, check_size ignore]:

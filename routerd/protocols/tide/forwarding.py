@@ -226,7 +226,8 @@ class Forwarding:
         return self._size
 
     def _end_round(self) -> None:
-        self._deadlines.end_round()
+        if self._timed:
+            self._deadlines.end_round()
         if self.options.learn:
             self._loss.end_round(self._size)
         self._gossip.end_round()

@@ -1,6 +1,5 @@
 """`tide`'s options, and what it does now and then: follow the map, save its state and show its routes."""
 
-from collections import Counter
 from functools import partial
 from typing import Annotated, NamedTuple
 
@@ -127,9 +126,9 @@ class Tide(Forwarding, LinkStateProtocol):
         return self._shown[1]
 
     def _entropy(self) -> float:
-        return sum(entropy(Counter(hops).values()) for hops in self._chosen.values()) / max(
-            len(self._chosen), 1
-        )
+        split = [hops for hops in self._chosen.values() if hops.count(hops[0]) < len(hops)]
+        counts = ([hops.count(hop) for hop in dict.fromkeys(hops)] for hops in split)
+        return sum(map(entropy, counts)) / max(len(self._chosen), 1)
 
 
 def _longest_way(advert_set: AdvertSet) -> float:
