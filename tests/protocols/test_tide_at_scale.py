@@ -10,6 +10,7 @@ import pytest
 from routerd.protocols.linkstate.adverts import Advert, LinkInfo
 from routerd.protocols.linkstate.maps import AdvertSet, Map
 from routerd.protocols.tide import ways
+from routerd.protocols.tide.path import Visited
 from routerd.sim.simulation import Simulation
 from tests.support.virtual import plan
 
@@ -27,12 +28,15 @@ def torus(seed, ties):
 
     adverts = {a: Advert(a, 1, tuple(map(link, sorted(graph[a])))) for a in graph}
     busy = random.sample(list(graph.to_directed().edges), 2 * len(graph.edges) // 5)
-    quoted = {ends: (0.0, 0.002 if ties else random.random() / 50) for ends in busy}
+    quoted = [ways.Quote(*ends, 0.0, 0.002 if ties else random.random() / 50) for ends in busy]
     return AdvertSet.empty(len(graph), frozenset({7, 100})).changed(adverts), quoted
 
 
 def steps(path):
-    return [(path.end, path.price, path.queueing), *steps(path.before)] if path else []
+    table, rows = path.steps, [path.row]
+    for _ in range(path.links):
+        rows.append(table.before(rows[-1]))
+    return [(table.end(row), table.price(row), table.queueing(row)) for row in rows]
 
 
 @pytest.mark.parametrize("ties", [False, True])
@@ -40,24 +44,44 @@ def steps(path):
 def test_a_search_for_one_destination_finds_the_paths_of_the_trees(here, ties, monkeypatch):
     advert_set, quoted = torus(here, ties)
     known, destinations = Map(here, advert_set), range(0, SIDE**2, 4)
-    searched = {to: ways.Ways(here, known, 700, quoted).to(to) for to in destinations}
+    searched = {to: ways.Ways(here, known, 700, quoted).by_neighbour(to) for to in destinations}
     monkeypatch.setattr(ways, "MOST_FOR_TREES", SIDE**2)
     trees = ways.Ways(here, known, 700, quoted)
     for to, paths in searched.items():
-        assert {peer: (path.routers, steps(path)) for peer, path in paths.items()} == {
-            peer: (path.routers, steps(path)) for peer, path in trees.to(to).items()
-        }
+        assert list(map(steps, paths.values())) == list(map(steps, trees.to(to)))
 
-    graph = nx.DiGraph()
+    graph, queueing = nx.DiGraph(), {(each.origin, each.peer): each.queueing for each in quoted}
     for a, links in known.links.items():
         for b, link in links.items():
-            price = 8 * 700 / link.rate + link.delay / 1e6 + sum(quoted.get((a, b), ()))
+            price = 8 * 700 / link.rate + link.delay / 1e6 + queueing.get((a, b), 0)
             graph.add_edge(a, b, weight=price)
     graph.remove_node(here)
     for peer in known.links[here]:
         prices = nx.single_source_dijkstra_path_length(graph, peer)
         found = {to: paths[peer].price for to, paths in searched.items() if peer in paths}
         assert found == pytest.approx({to: prices[to] for to in destinations if to in prices})
+
+
+def test_a_path_meets_just_the_routers_on_it():
+    """There are more routers here than bits in a sketch."""
+    advert_set, quoted = torus(1, ties=True)
+    visited = Visited()
+    for path in ways.Ways(0, Map(0, advert_set), 512, quoted).to(112):
+        on_it = {router for router, _, _ in steps(path)}
+        assert path.mask() == sum(1 << router for router in on_it)
+        for router in range(SIDE**2):
+            for source, others in (router, ()), (0, (0, router)):
+                visited.note(source, others)
+                assert path.meets(visited) == (router in on_it)
+
+
+def test_a_detour_avoids_the_visited_routers_even_if_a_header_names_one_that_is_not_there():
+    advert_set, quoted = torus(1, ties=True)
+    usual = ways.Ways(0, Map(0, advert_set), 512, quoted)
+    avoided = {1, 60_000, *(steps(path)[1][0] for path in usual.to(112)[:2])}
+    detours = usual.without(sum(1 << router for router in avoided)).to(112)
+    assert {path.neighbour for path in detours} == {14, 15, 210}
+    assert not avoided & {router for path in detours for router, _, _ in steps(path)}
 
 
 def test_memory_grows_with_the_destinations_in_use():
@@ -75,8 +99,8 @@ def test_memory_grows_with_the_destinations_in_use():
         tracemalloc.stop()
         return size
 
-    held(12)  # what all routers share
-    assert 10 * held(2) < 3 * held(12) < held(100)
+    held(8)  # what all routers share
+    assert 2 * held(1) < held(3) < held(100)
 
 
 def chain(**topology):
@@ -96,7 +120,11 @@ def chain(**topology):
 
 def who_knows_of(simulation, link):
     routers = simulation.network.routers.items()
-    return {number for number, router in routers if link in router.protocol._gossip.quotes()}
+    return {
+        number
+        for number, router in routers
+        if link in [(post.origin, post.peer) for post in router.protocol._gossip.posts()]
+    }
 
 
 def test_a_price_reaches_the_traffic_and_its_neighbours_and_no_further():

@@ -192,7 +192,7 @@ class GraphPolicy(AgentProtocol, PricedWays):
         ways, unit = np.zeros((*self._heard_at.shape, len(WAY_FEATURES)), np.float32), self.mean_link
         for destination, row in self.rows.items():
             ways[row, :, IN_USE] = 1
-            for peer, path in self.ways.to(destination).items():
+            for peer, path in self.ways.by_neighbour(destination).items():
                 ways[row, self.port_of[peer], ALLOWED:TRAFFIC] = 1, path.price / unit, path.links
         return ways
 

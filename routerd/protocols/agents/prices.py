@@ -41,7 +41,7 @@ class PricedWays(PricedChoice, LinkStateProtocol):
         return self.mean_transmission + self.map.shared(_mean_link)[1]
 
     def on_map(self) -> None:
-        self.ways = Ways(self.router.id, self.map, self.size, {})
+        self.ways = Ways(self.router.id, self.map, self.size, [])
         self._choices, self._ranked = {}, {}
 
     def follow_size(self) -> None:
@@ -75,9 +75,11 @@ class PricedWays(PricedChoice, LinkStateProtocol):
 
     def _rank(self, destination: int, avoid: int) -> Ranked:
         found, links = [], self.map.links[self.router.id]
-        for peer, path in (self.ways.without(avoid) if avoid else self.ways).to(destination).items():
+        for peer, path in (
+            (self.ways.without(avoid) if avoid else self.ways).by_neighbour(destination).items()
+        ):
             idle = 8 * self.size / links[peer].rate + links[peer].delay / 1e6 + path.price
-            found.append(((idle, self.port_of[peer], self.router.ports[peer]), path.routers))
+            found.append(((idle, self.port_of[peer], self.router.ports[peer]), path.mask()))
         return sorted(found)
 
 

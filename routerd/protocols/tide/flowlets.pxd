@@ -1,8 +1,9 @@
 cimport cython
 
 from routerd.api cimport Context
+from routerd.protocols.tide.path cimport Path, Visited
 from routerd.protocols.tide.port_price cimport PortPrice
-from routerd.protocols.tide.ways cimport Path, Ways
+from routerd.protocols.tide.ways cimport Ways
 
 cdef double inf, LAST_RESORT, _OVERTAKING, _LONGEST_WAIT, _BUSY, _TIE
 cdef long long _SEGMENTS_TO_LAST
@@ -26,6 +27,6 @@ cdef class Flowlets:
         link_time=double, wait=double, waits=double, idle=double, price=double, arrived=double, delay=double,
         in_flight=double, lowest_without_order=double, early=double,
     )
-    cdef steer(self, Connection connection, double size, destination, visited, Ways ways, dict free)
+    cdef steer(self, Connection connection, double size, destination, Visited visited, Ways ways, list free)
     @cython.locals(connection=Connection, now=double)
     cdef forget_idle(self)

@@ -11,6 +11,7 @@ from collections.abc import Container
 from math import inf
 
 from routerd.api import Context
+from routerd.protocols.tide.path import Visited
 from routerd.protocols.tide.port_price import PortPrice
 from routerd.protocols.tide.ways import LAST_RESORT, Ways
 
@@ -57,20 +58,20 @@ class Flowlets:
         connection: Connection,
         size: float,
         destination: int,
-        visited: int,
+        visited: Visited,
         ways: Ways,
         free: Container[int],
     ) -> int | None:
-        """The next hop on a way that avoids the routers in the mask. Through those in `free` it may overtake."""
+        """The next hop on a way that avoids the visited routers. Through those in `free` it may overtake."""
         now = self._router.now
         under_way = connection.cleared > now
         arrived = min((now - connection.seen) / connection.delay, 1.0) if under_way else 1.0
         in_flight = connection.in_flight * (1 - arrived)
         best, lowest, delay, latest = None, inf, 0.0, 0.0
         lowest_without_order = inf
-        for peer, path in ways.to(destination).items():
-            own, beyond = self._ports[peer], path.price
-            if path.routers & visited or own.surcharge + beyond >= LAST_RESORT:
+        for path in ways.to(destination):
+            peer, own, beyond = path.neighbour, self._ports[path.neighbour], path.price
+            if path.meets(visited) or own.surcharge + beyond >= LAST_RESORT:
                 continue
             link_time, wait, waits = own.link_time(size), own.port.wait, path.queueing
             idle = link_time + beyond - waits - ways.toll * path.links

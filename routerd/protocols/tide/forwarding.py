@@ -6,7 +6,6 @@ No packet loops, and none meets a dead end. A packet carries the routers that it
 neighbour only if a whole path leads on from there that avoids them all.
 """
 
-from collections import defaultdict, deque
 from functools import partial
 from typing import Any
 
@@ -17,21 +16,37 @@ from routerd.protocols.tide.beats import USUAL_SIZE, Beats
 from routerd.protocols.tide.deadlines import MOST_USED, STEPS_IN_A_TARGET, Deadlines, TimedClass
 from routerd.protocols.tide.flowlets import Flowlets
 from routerd.protocols.tide.link_loss import LinkLoss
+from routerd.protocols.tide.path import Path, Visited
 from routerd.protocols.tide.port_price import PortPrice
 from routerd.protocols.tide.price_gossip import TOLERANCE, PriceGossip
 from routerd.protocols.tide.price_map import PriceMap
-from routerd.protocols.tide.split import Split, Way
+from routerd.protocols.tide.split import Split
 from routerd.protocols.tide.twins import Twins
-from routerd.protocols.tide.ways import Path, mask_of
 from routerd.timing import unset_timers
 
 _BEATS_BETWEEN_TREES = 2
 _PACKETS_FOR_A_BEAT = 10  # for each port. Fewer are not worth a short beat's work.
 _PACKETS_FOR_A_SIZE = 64
 _EQUAL = 1.25  # times the least idle delay
-_NO_WAYS: dict[int, Way] = {}
+_HOPS_SHOWN = 50
 _SPREAD = -1
 """Stands for a class in the key of a split: that of the TCP connections that use all equal ways."""
+
+
+class LastHops:
+    """Only for show: the last next hops for one destination."""
+
+    def __init__(self) -> None:
+        self._ring, self._count = [0 for _ in range(_HOPS_SHOWN)], 0
+
+    def add(self, hop: int) -> None:
+        self._ring[self._count % _HOPS_SHOWN] = hop
+        self._count += 1
+
+    def hops(self) -> list[int]:
+        return [
+            self._ring[each % _HOPS_SHOWN] for each in range(max(self._count - _HOPS_SHOWN, 0), self._count)
+        ]
 
 
 class Forwarding:
@@ -61,14 +76,15 @@ class Forwarding:
         """A split that held the map itself would keep it in memory long after its traffic had moved on."""
         self._splits: dict[int | tuple[int, int], Split] = {}
         """By destination, or by that and a class with a target."""
-        self._chosen: dict[int, deque[int]] = defaultdict(partial(deque, maxlen=50))
-        """Only for show: the last next hops for each destination."""
+        self._with_paths: set[Split] = set()
+        self._visited = Visited()
+        self._chosen: dict[int, LastHops] = {}
         self._follows_links = bool(unset_timers(options))
         self._beats = Beats(router, self._follows_links, self._on_beat, self._advertise_changed_links)
         self._price_own_links()
 
     def on_arrival(self, packet: Packet, previous: int) -> None:
-        self._loss.received[previous] += packet.size
+        self._loss.count_arrival(previous, packet.size)
 
     def route(self, packet: Packet, previous: int | None) -> int | None:
         behind, used = packet.header or (), 0
@@ -80,21 +96,22 @@ class Forwarding:
         # The source and the last router are known without a header, so the first two links carry none.
         if previous is not None and previous != source:
             behind += (previous,)
-        visited = mask_of(source, behind)
+        visited = self._visited
+        visited.note(source, behind)
         timed = self._timed.get(packet.traffic_class) if self._timed else None
         hop = None
         if not (is_tcp := packet.is_tcp):
-            hop = self._split(destination, timed).deal(size, visited, self._twins, source)
+            hop = self._split(destination, timed).deal(size, visited, self._twins)
         elif behind and behind[0] == source:  # the mark of a segment that keeps to the equal ways
-            hop = self._equal_ways(destination).deal(size, visited, self._twins, source)
+            hop = self._equal_ways(destination).deal(size, visited, self._twins)
         else:
             connection = self._flowlets.connection(packet.flow_key)
             may_spread = connection.has_lasted() or (source != packet.source and packet.uses_ecn)
             equal = self._equal_ways(destination) if may_spread else None
-            free = equal.ways if equal is not None and len(equal.ways) > 1 else _NO_WAYS
+            free = [way.peer for way in equal.ways] if equal is not None and len(equal.ways) > 1 else []
             hop = self._flowlets.steer(connection, size, destination, visited, self._prices().for_tcp, free)
             if equal is not None and hop in free:
-                hop, behind = equal.deal(size, visited, self._twins, source), (source, *behind)
+                hop, behind = equal.deal(size, visited, self._twins), (source, *behind)
         if hop is None and (hop := self._detour(destination, visited)) is None:
             return None
         if timed:
@@ -102,7 +119,9 @@ class Forwarding:
         if behind:
             packet.set_header(None if hop == destination else behind)
             size = packet.size
-        self._chosen[destination].append(hop)
+        if (last := self._chosen.get(destination)) is None:
+            last = self._chosen[destination] = LastHops()
+        last.add(hop)
         self._count(self._port_prices[hop], size, is_tcp)
         return hop
 
@@ -132,33 +151,33 @@ class Forwarding:
         if split is None:
             split = self._splits[key] = Split(self._beat, {}, are_equal=True)
         if split.is_due(self._beat, self._map_version):
-            ways, idle, equal = self._prices().without_detours, [], {}
-            for peer, path in (paths := ways.to(destination)).items():
-                own, links = self._port_prices[peer], path.links
-                beyond = path.price - path.queueing - ways.toll * links
-                idle.append(
-                    (own.link_time(self._size) + own.loss_price + own.surcharge + beyond, links, peer)
-                )
+            ways, idle, equal = self._prices().without_detours, [], []
+            for path in ways.to(destination):
+                own = self._port_prices[path.neighbour]
+                beyond = path.price - path.queueing - ways.toll * path.links
+                delay = own.link_time(self._size) + own.loss_price + own.surcharge + beyond
+                idle.append((delay, path.links, path.neighbour, path))
             idle.sort()
-            for delay, links, peer in idle:
+            for delay, links, _, path in idle:
                 if links == idle[0][1] and delay <= _EQUAL * idle[0][0]:
-                    equal[peer] = paths[peer]
+                    equal.append(path)
             self._reprice(split, equal, None)
         return split
 
-    def _reprice(self, split: Split, paths: dict[int, Path], weigh: Any) -> None:
+    def _reprice(self, split: Split, paths: list[Path], weigh: Any) -> None:
         split.reprice(paths, self._port_prices, self._size, self.options.live_queues, weigh)
         split.map_version = self._map_version
+        self._with_paths.add(split)
         split.follow_prices(self._beat, self.options.learn)
 
-    def _detour(self, destination: int, visited: int) -> int | None:
+    def _detour(self, destination: int, visited: Visited) -> int | None:
         """For a packet that has been on all the usual ways, or has none but through a black hole."""
-        prices = self._prices_now(self._prices().cheapest_without(visited).to(destination))
+        prices = self._prices_now(self._prices().cheapest_without(visited.mask()).to(destination))
         return min(prices, key=prices.__getitem__, default=None)
 
     def _weigh(self, destination: int, timed: TimedClass, weight: float, peer: int, *everyones: float) -> Any:
         """The class's own delay counts `weight` times. Dividing by that keeps the scale of all prices."""
-        path = self._prices().quickest(timed)[0].to(destination)[peer]
+        path = self._prices().quickest(timed)[0].by_neighbour(destination)[peer]
         port = self._port_prices[peer]
         wait = timed.exposure * port.mean_wait
         its_own = path.price + (port.link_time(timed.size) + wait), wait, path.queueing, timed.exposure
@@ -170,28 +189,31 @@ class Forwarding:
         own = ports[hop]
         timed.size += (size - timed.size) / 8
         loaded, idle = self._prices().quickest(timed)
-        least = min([ports[peer].link_time(size) + path.price for peer, path in idle.to(destination).items()])
+        least = min([ports[path.neighbour].link_time(size) + path.price for path in idle.to(destination)])
         here = own.link_time(size) + timed.exposure * own.port.wait + self._forward_wait
         urgency = timed.urgencies[destination]
         urgency.note(
-            timed.target * (1 - used / STEPS_IN_A_TARGET), least, here + loaded.to(destination)[hop].price
+            timed.target * (1 - used / STEPS_IN_A_TARGET),
+            least,
+            here + loaded.by_neighbour(destination)[hop].price,
         )
         own.urgency += (urgency.weight - 1) * timed.exposure
         self._deadlines.joins(packet, own.port)
         return min(used + round(STEPS_IN_A_TARGET * here / timed.target), MOST_USED)
 
-    def _prices_now(self, paths: dict[int, Path]) -> dict[int, float]:
+    def _prices_now(self, paths: list[Path]) -> dict[int, float]:
         """By neighbour, with our own queues as they are."""
         prices = {}
-        for peer, path in paths.items():
-            own = self._port_prices[peer]
+        for path in paths:
+            own = self._port_prices[path.neighbour]
             unusual = own.slope * (own.port.wait - own.usual_wait) * self.options.live_queues
-            prices[peer] = own.link_price + unusual + path.price
+            prices[path.neighbour] = own.link_price + unusual + path.price
         return prices
 
     def _prices(self) -> PriceMap:
         if self._price_map is None:
             self._price_map = self._new_price_map()
+            self._with_paths = {split for split in self._with_paths if not split.drop_old_paths(self._beat)}
         return self._price_map
 
     def _new_price_map(self) -> PriceMap:

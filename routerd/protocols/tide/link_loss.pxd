@@ -10,10 +10,11 @@ cdef double _LONGEST_BETWEEN_COUNTS, _KEPT, _BENEFIT_OF_THE_DOUBT
 cdef class _Link:
     cdef object answer, gap, in_a_row, probed, received, told
     cdef double forgiven_at, lost, probe_leaves, sent, told_at
+    cdef long long arrived
 
 
+@cython.final
 cdef class LinkLoss:
-    cdef readonly dict received
     cdef readonly set black_holes
     cdef Context _router
     cdef object _on_black_holes
@@ -21,6 +22,8 @@ cdef class LinkLoss:
     cdef long long _rounds
     cdef double _telling_bytes
 
+    @cython.locals(link=_Link)
+    cpdef count_arrival(self, peer, long long size)
     @cython.locals(link=_Link)
     cpdef double share(self, peer, double size) except? -1
     @cython.locals(link=_Link)
@@ -33,7 +36,7 @@ cdef class LinkLoss:
     cdef _total(self, peer)
     @cython.locals(link=_Link)
     cdef _tell(self, peer)
-    @cython.locals(link=_Link)
+    @cython.locals(link=_Link, received=object)
     cpdef _on_sent(self, peer, message)
     @cython.locals(link=_Link)
     cpdef _on_missing(self, peer, message)

@@ -50,8 +50,8 @@ class ProbeAck(NamedTuple):
 
 class _Link:
     __slots__ = (
-        "answer", "forgiven_at", "gap", "in_a_row", "lost", "probe_leaves", "probed", "received", "sent", "told",
-        "told_at",
+        "answer", "arrived", "forgiven_at", "gap", "in_a_row", "lost", "probe_leaves", "probed", "received", "sent",
+        "told", "told_at",
     )  # fmt: skip
 
     def __init__(self, told: int) -> None:
@@ -65,7 +65,9 @@ class _Link:
         """One that came since the last count."""
         self.forgiven_at = -inf
         """In rounds."""
-        # In the other direction, at the last count:
+        self.arrived = 0
+        """Bytes of data, in the other direction."""
+        # In that direction, at the last count:
         self.gap: int | None = None
         """What was sent less what was received."""
         self.received = self.in_a_row = 0
@@ -73,8 +75,6 @@ class _Link:
 
 class LinkLoss:
     def __init__(self, router: Context, on_black_holes: Callable[[], None]) -> None:
-        self.received = dict.fromkeys(router.ports, 0)
-        """Bytes of data, by neighbour."""
         self.black_holes: set[int] = set()
         self._router = router
         self._on_black_holes = on_black_holes
@@ -86,6 +86,10 @@ class LinkLoss:
         router.listen(Missing, self._on_missing)
         router.listen(Probe, self._on_probe)
         router.listen(ProbeAck, self._on_probe_ack)
+
+    def count_arrival(self, peer: int, size: int) -> None:
+        link = self._links[peer]
+        link.arrived += size
 
     def share(self, peer: int, size: float) -> float:
         link = self._links[peer]
@@ -136,7 +140,8 @@ class LinkLoss:
         self._router.send(peer, Sent(total))
 
     def _on_sent(self, peer: int, message: Sent) -> None:
-        link, received = self._links[peer], self.received[peer]
+        link = self._links[peer]
+        received = link.arrived
         before, link.gap = link.gap, message.total - received
         missing = 0 if before is None else max(link.gap - before, 0)
         link.in_a_row = link.in_a_row + missing if missing and received == link.received else 0
@@ -152,7 +157,7 @@ class LinkLoss:
             self._on_black_holes()
 
     def _on_probe(self, peer: int, probe: Probe) -> None:
-        self.received[peer] += probe.counts_as
+        self.count_arrival(peer, probe.counts_as)
         if not probe.counts_as:
             link = self._links[peer]
             link.gap = None  # what was lost until now is old news

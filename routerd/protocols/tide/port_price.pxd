@@ -11,6 +11,7 @@ cdef double _FOLLOWERS, _DOUBT, _LATEST_USE, _CLEAR_CHANGE, _SHORTEST_MEMORY, _Q
 cpdef double wait_at_price(double price, double transmission) except? -1
 
 
+@cython.final
 cdef class PortPrice:
     cdef public Port port
     cdef public double fixed, link_price, loss_price, lost_packet, mean_wait, overflow, slope, urgency, usual_wait

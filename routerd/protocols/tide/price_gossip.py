@@ -15,54 +15,51 @@ from pydantic import Field
 
 from routerd.algorithms.next_hops import MOST_FOR_TREES
 from routerd.api import Context, Microseconds, RouterId, microseconds
-from routerd.protocols.tide.ways import Link, Quoted
-from routerd.support.named import fields, named
+from routerd.protocols.tide.ways import Quote
+from routerd.support.named import named
 
 TOLERANCE = 0.2  # of a link's transmission time plus its price
 
 _REPOST_AFTER, _FORGET_AFTER = 15, 50  # rounds
 _QUEUED_TO_HALVE, _MOST_THRIFT = 2, 8
-_LAST_VERSION = 2**48
+_LAST_VERSION, _MOST_ROUTERS = 2**48, 2**16
 _MOST_IN_A_MESSAGE = 40
 _MESSAGE_BYTES, _POST_BYTES, _NUMBER_BYTES = 31, 6, 3
 
-
-class Quote(NamedTuple):
-    """Of one link direction, in seconds."""
-
-    queueing: float = 0.0
-    loss: float = 0.0
-    waits: tuple[float, ...] = ()
-    """The mean of each class that has a target."""
-
-    def numbers(self) -> tuple[int, ...]:
-        whole = tuple(map(microseconds, (self.queueing, self.loss, *self.waits)))
-        return whole if any(whole[1:]) else whole[:1]
-
-
-@lru_cache(maxsize=4096)  # so that all routers of a process hold one copy
-def _quote_of(numbers: tuple[int, ...]) -> Quote:
-    seconds = [each / 1e6 for each in (*numbers, 0, 0)]
-    return Quote(seconds[0], seconds[1], tuple(seconds[2:-2]))
-
-
 _Version = Annotated[int, Field(ge=1, le=_LAST_VERSION)]
-_FREE = Quote()
+_Entry = tuple[RouterId, RouterId, _Version, Annotated[tuple[Microseconds, ...], Field(max_length=66)]]
+"""A link direction, a version, and the prices of its queue, of its loss and of each class's wait."""
 
 
 class Prices(NamedTuple):
-    posts: tuple[
-        tuple[RouterId, RouterId, _Version, Annotated[tuple[Microseconds, ...], Field(max_length=66)]], ...
-    ]
-    """A link direction, a version, and its quote."""
+    posts: tuple[_Entry, ...]
 
 
-class _Post:
-    __slots__ = ("age", "numbers", "quote", "version")
+class Post(Quote):
+    """A quote as it is passed on. It never changes."""
 
-    def __init__(self, version: int, quote: Quote, numbers: tuple[int, ...]) -> None:
-        self.version, self.quote, self.numbers = version, quote, numbers
-        self.age = 0
+    __slots__ = ("entry", "link", "size", "version", "waits")
+
+    def __init__(self, entry: _Entry, queueing: float, loss: float, waits: tuple[float, ...]) -> None:
+        """`waits` has the mean of each class that has a target."""
+        origin, peer, self.version, numbers = self.entry = entry
+        Quote.__init__(self, origin, peer, loss, queueing)
+        self.link, self.waits = _link(origin, peer), waits
+        self.size = _POST_BYTES + _NUMBER_BYTES * len(numbers)
+
+
+def _link(origin: int, peer: int) -> int:
+    """One number is quicker to look up than a pair."""
+    return origin * _MOST_ROUTERS + peer
+
+
+@lru_cache(maxsize=4096)  # so that all routers of a process hold one copy
+def _post_of(entry: _Entry) -> Post:
+    seconds = [each / 1e6 for each in (*entry[3], 0, 0)]
+    return Post(entry, seconds[0], seconds[1], tuple(seconds[2:-2]))
+
+
+_FREE = _post_of((0, 0, 0, ()))
 
 
 def _have_moved(waits: tuple[float, ...], told: tuple[float, ...], transmission: float) -> bool:
@@ -78,9 +75,13 @@ class PriceGossip:
         self._router = router
         self._neighbours = neighbours
         self._budget = budget
-        self._posts: dict[Link, _Post] = {}
+        self._posts: dict[int, Post] = {}
+        self._round = 0
+        self._pinned: list[list[Post]] = [[]]
+        """In each of the last rounds."""
+        self._repost_in: dict[int, int] = {}
         self._versions = dict.fromkeys(router.ports, 0)
-        self._untold: dict[int, dict[Link, None]] = {peer: {} for peer in router.ports}
+        self._untold: dict[int, dict[int, None]] = {peer: {} for peer in router.ports}
         self._resting: set[int] = set()
         self._tellers = {peer: partial(self._tell, peer) for peer in router.ports}
         self._is_host = router.id in router.hosts
@@ -88,28 +89,25 @@ class PriceGossip:
         self._relays = not (self._is_host or self._is_large)
         router.listen(Prices, self._hear)
 
-    def quotes(self) -> dict[Link, Quote]:
+    def posts(self) -> list[Post]:
         """As they are now. Any other link is free."""
-        return {link: post.quote for link, post in self._posts.items()}
-
-    def prices(self) -> Quoted:
-        return {link: (post.quote.loss, post.quote.queueing) for link, post in self._posts.items()}
+        return list(self._posts.values())
 
     def post(
         self, peer: int, queueing: float, loss: float, waits: tuple[float, ...], transmission: float
     ) -> None:
-        """The parts of a `Quote`, for a link of our own, if they are news."""
-        post = self._posts.get(link := (self._router.id, peer))
-        told_queueing, told_loss, told_waits = fields(post.quote if post else _FREE)
+        """For a link of our own, if it is news."""
+        told = self._posts.get(_link(self._router.id, peer), _FREE)
         tolerance = TOLERANCE * (transmission + (price := queueing + loss))
         if (
-            (post and post.age >= _REPOST_AFTER and price > tolerance / 2)
-            or abs(queueing - told_queueing) + abs(loss - told_loss) > tolerance
-            or (waits and _have_moved(waits, told_waits, transmission))
+            (told is not _FREE and price > tolerance / 2 and self._round >= self._repost_in[peer])
+            or abs(queueing - told.queueing) + abs(loss - told.loss) > tolerance
+            or (waits and _have_moved(waits, told.waits, transmission))
         ):
-            self._versions[peer] = min(self._versions[peer] + 1, _LAST_VERSION)
-            quote = Quote(queueing, loss, waits)
-            self._pin(link, _Post(self._versions[peer], quote, quote.numbers()), None)
+            numbers = tuple(map(microseconds, (queueing, loss, *waits)))
+            version = min(self._versions[peer] + 1, _LAST_VERSION)
+            entry = self._router.id, peer, version, numbers if any(numbers[1:]) else numbers[:1]
+            self._spread(self._pin_own(Post(entry, queueing, loss, waits)), None)
 
     def on_traffic(self) -> None:
         """Called for a router's first packet in a beat."""
@@ -123,43 +121,51 @@ class PriceGossip:
         self._idle_rounds += 1
         if self._is_large and self._idle_rounds > _FORGET_AFTER:
             self._relays = False
-        forgotten = []
-        for link, post in self._posts.items():
-            post.age += 1
-            if post.age > _FORGET_AFTER:
-                forgotten.append(link)
-        for link in forgotten:
-            del self._posts[link]
-            self.changed = True
+        self._round += 1
+        self._pinned.append([])
+        for post in self._pinned.pop(0) if self._round > _FORGET_AFTER else ():
+            if self._posts.get(post.link) is post:
+                del self._posts[post.link]
+                self.changed = True
 
     def greet(self, neighbour: int) -> None:
         self._untold[neighbour] = {
-            link: None for link in self._posts if self._relays or link[0] == self._router.id
+            post.link: None for post in self._posts.values() if self._relays or post.origin == self._router.id
         }
         self._tell_soon(neighbour)
 
     def _hear(self, neighbour: int, message: Prices) -> None:
-        for origin, peer, version, numbers in message.posts:
-            held = self._posts.get((origin, peer))
-            if held and version <= held.version:
+        here, untold = self._router.id, self._untold[neighbour]
+        for entry in message.posts:
+            origin, peer, version, _ = entry
+            held = self._posts.get(_link(origin, peer), _FREE)
+            if version <= held.version:
                 if version == held.version:
-                    self._untold[neighbour].pop((origin, peer), None)
-            elif origin != self._router.id:
-                self._pin((origin, peer), _Post(version, _quote_of(numbers), numbers), neighbour)
+                    untold.pop(held.link, None)
+            elif origin != here:
+                self._spread(self._pin(_post_of(entry)), neighbour)
             elif peer in self._versions and version > self._versions[peer]:
                 # Ours, from before a restart. Holding it makes the next `post` put it right.
-                self._versions[peer] = version
-                self._posts[origin, peer] = _Post(version, _quote_of(numbers), numbers)
+                self._pin_own(_post_of(entry))
 
-    def _pin(self, link: Link, post: _Post, sender: int | None) -> None:
-        self._posts[link], self.changed = post, True
+    def _pin(self, post: Post) -> Post:
+        self._posts[post.link] = post
+        self._pinned[-1].append(post)
+        return post
+
+    def _pin_own(self, post: Post) -> Post:
+        self._versions[post.peer], self._repost_in[post.peer] = post.version, self._round + _REPOST_AFTER
+        return self._pin(post)
+
+    def _spread(self, post: Post, sender: int | None) -> None:
+        self.changed = True
         if sender is not None and not self._relays:
             return
         for neighbour, untold in self._untold.items():
             if neighbour == sender:
-                untold.pop(link, None)
-            elif neighbour != link[0]:
-                untold[link] = None
+                untold.pop(post.link, None)
+            elif neighbour != post.entry[0]:
+                untold[post.link] = None
                 self._tell_soon(neighbour)
 
     def _tell_soon(self, neighbour: int, rest: float = 0.0) -> None:
@@ -174,9 +180,9 @@ class PriceGossip:
         posts, size = [], _MESSAGE_BYTES
         for link in list(islice(untold, _MOST_IN_A_MESSAGE)):
             del untold[link]
-            if post := self._posts.get(link):
-                posts.append((link[0], link[1], post.version, post.numbers))
-                size += _POST_BYTES + _NUMBER_BYTES * len(post.numbers)
+            if (post := self._posts.get(link)) is not None:
+                posts.append(post.entry)
+                size += post.size
         if posts and neighbour in self._neighbours:
             self._router.send(neighbour, named(Prices, (tuple(posts),)))
             # News gets round a busy link, on which it would hold up many packets.

@@ -12,7 +12,7 @@ from routerd.protocols.linkstate.base import LinkStateOptions, LinkStateProtocol
 from routerd.protocols.linkstate.maps import AdvertSet
 from routerd.protocols.parts.saved import Probability, Time, check_neighbours
 from routerd.protocols.tide.deadlines import MOST_USED
-from routerd.protocols.tide.forwarding import Forwarding
+from routerd.protocols.tide.forwarding import Forwarding, LastHops
 from routerd.protocols.tide.split import Split
 from routerd.protocols.tide.twins import Twins
 from routerd.protocols.tide.ways import BLACK_HOLE_COST, LAST_RESORT, Ways
@@ -111,7 +111,7 @@ class Tide(Forwarding, LinkStateProtocol):
 
     def routes(self, destination: int) -> list[Route]:
         prices = self._prices_now(self._ways_to_show().to(destination))
-        chosen = [peer for peer in self._chosen.get(destination, ()) if peer in prices]
+        chosen = [peer for peer in self._chosen.get(destination, LastHops()).hops() if peer in prices]
         chosen = chosen or sorted(prices, key=prices.__getitem__)[:1]
         return [
             Route(peer, chosen.count(peer) / len(chosen), {"price_ms": 1e3 * p}) for peer, p in prices.items()
@@ -126,7 +126,9 @@ class Tide(Forwarding, LinkStateProtocol):
         return self._shown[1]
 
     def _entropy(self) -> float:
-        split = [hops for hops in self._chosen.values() if hops.count(hops[0]) < len(hops)]
+        split = [
+            hops for hops in map(LastHops.hops, self._chosen.values()) if hops.count(hops[0]) < len(hops)
+        ]
         counts = ([hops.count(hop) for hop in dict.fromkeys(hops)] for hops in split)
         return sum(map(entropy, counts)) / max(len(self._chosen), 1)
 

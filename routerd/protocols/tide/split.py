@@ -7,11 +7,12 @@ shares in turn. Only a router's own queues, which it sees as they are, act at on
 
 import math
 from collections.abc import Callable, Mapping
+from math import inf
 
-from routerd.api import Port
+from routerd.protocols.tide.path import Path, Visited
 from routerd.protocols.tide.port_price import PortPrice
 from routerd.protocols.tide.twins import Twins
-from routerd.protocols.tide.ways import LAST_RESORT, Path, queueing_apart
+from routerd.protocols.tide.ways import LAST_RESORT
 
 _STEP = 0.1  # of a Newton step, in each beat
 _MOST_STEPS = 12
@@ -33,6 +34,7 @@ _AT_ONCE = 0.7  # of a Newton step: how far a new price may move packets before 
 _NOISE = 0.5  # of the distant queues' price. A way that is dearer by more than this is so for certain.
 _SPARED = 0.07  # of the distant queues' price: about the wait, which a packet dropped here never causes
 _PACKETS_TO_REPRICE, _BEATS_TO_REPRICE = 12, 4
+_NO_PATH = Path()
 
 Weigh = Callable[[int, float, float, float, float], tuple[float, float, float, float]]
 """For a neighbour: turns a way's price, its near and far parts and its slope into those of an urgent class."""
@@ -43,12 +45,13 @@ class Way:
 
     __slots__ = (
         "base", "beaten", "byte_price", "curvature", "directness", "excess", "excess_price", "full_price",
-        "is_dear", "near", "noise", "path", "peer", "port", "price", "share", "slope", "spacing", "steepness",
-        "transmission", "usual",
+        "is_dear", "near", "noise", "own", "path", "peer", "port", "price", "share", "slope", "spacing",
+        "steepness", "transmission", "usual",
     )  # fmt: skip
 
-    def __init__(self, port: Port, share: float, spacing: float) -> None:
-        self.port, self.peer = port, port.peer
+    def __init__(self, own: PortPrice, share: float, spacing: float) -> None:
+        self.own, self.port, self.peer = own, own.port, own.port.peer
+        self.path, self.price = _NO_PATH, 0.0
         self.share = share
         self.spacing = spacing
         self.excess = 0.0
@@ -61,14 +64,12 @@ class Way:
         self.full_price = 0.0
         """What it pays more if the queue is full."""
 
-    def reprice(
-        self, path: Path, price: float, near: float, far: float, slope: float, own: PortPrice, size: float
-    ) -> None:
+    def reprice(self, price: float, near: float, far: float, slope: float, size: float) -> None:
         """Of the mean `price`, our own queue makes up `near`, and those beyond it `far`."""
-        transmission, queueing = own.transmission, near + far
-        self.path, self.price, self.near, self.transmission = path, price, near, transmission
+        transmission, queueing = self.own.transmission, near + far
+        self.price, self.near, self.transmission = price, near, transmission
         self.slope, self.byte_price = _LIVE * slope, transmission / size
-        self.usual = self.slope * own.usual_wait + transmission
+        self.usual = self.slope * self.own.usual_wait + transmission
         self.noise = _NOISE * (far + transmission)
         # A packet beyond the share may still be in a distant queue, where it adds about this to the price.
         self.excess_price = _EXCESS_PRICE * math.sqrt((far + self.spacing * transmission) * transmission)
@@ -84,7 +85,8 @@ class Split:
 
     def __init__(self, beat: int, saved_shares: Mapping[int, float], are_equal: bool = False) -> None:
         """Ways that `are_equal` carry TCP. They start with even shares, and are dealt to more strictly."""
-        self.ways: dict[int, Way] = {}
+        self.ways: list[Way] = []
+        """The cheapest first."""
         self.saved_shares = saved_shares
         self.beat = beat
         self.map_version = -1
@@ -97,7 +99,7 @@ class Split:
 
     @property
     def shares(self) -> dict[int, float]:
-        return {peer: way.share for peer, way in self.ways.items() if way.share} or dict(self.saved_shares)
+        return {way.peer: way.share for way in self.ways if way.share} or dict(self.saved_shares)
 
     def is_due(self, beat: int, map_version: int) -> bool:
         """A rare destination's prices may be a few beats old, or pricing would cost more than forwarding."""
@@ -110,44 +112,53 @@ class Split:
 
     def reprice(
         self,
-        paths: dict[int, Path],
+        paths: list[Path],
         ports: dict[int, PortPrice],
         size: float,
         is_live: bool,
         weigh: Weigh | None,
     ) -> None:
-        ways, ranked = {}, []
-        for peer, path in paths.items():
-            own = ports[peer]
+        ways: list[Way] = []
+        for path in paths:
+            own = ports[path.neighbour]
             if (price := own.link_price + path.price) < LAST_RESORT:
-                ranked.append((price, peer))
-        ranked.sort()
-        for rank in range(len(ranked)):
-            price, peer = ranked[rank]
-            own, path, rival = ports[peer], paths[peer], ranked[0 if rank else min(1, len(ranked) - 1)][1]
-            near, slope = own.slope * own.mean_wait + own.fixed, own.slope
-            far = queueing_apart(path, paths[rival])
+                way = self._way_through(own)
+                way.path, way.price = path, price
+                _rank(ways, way)
+        for rank, way in enumerate(ways):
+            own, path, rival = way.own, way.path, ways[0 if rank else min(1, len(ways) - 1)]
+            price, near, slope = way.price, own.slope * own.mean_wait + own.fixed, own.slope
+            far = path.queueing_apart(rival.path)
             if weigh is not None:
-                price, near, far, slope = weigh(peer, price, near, far, slope)
-            way = self.ways.get(peer)
-            if way is None:
-                spacing = _SPACING_FOR_ORDER if self._are_equal else _SPACING
-                way = Way(own.port, self.saved_shares.get(peer, 0.0), spacing)
-            way.reprice(path, price, near, far, slope * is_live, own, size)
+                price, near, far, slope = weigh(way.peer, price, near, far, slope)
+            way.reprice(price, near, far, slope * is_live, size)
             # Where the queues beyond are full too, it is better to lose a packet now than later.
             way.full_price = is_live * (own.lost_packet - (_SPARED * path.queueing if way.share else 0.0))
-            ways[peer] = way
         self.ways, self._size = ways, size
 
+    def _way_through(self, own: PortPrice) -> Way:
+        for way in self.ways:
+            if way.own is own:
+                return way
+        spacing = _SPACING_FOR_ORDER if self._are_equal else _SPACING
+        return Way(own, self.saved_shares.get(own.port.peer, 0.0), spacing)
+
+    def drop_old_paths(self, beat: int) -> bool:
+        """Whether it has. No packet goes by them any more, and each holds the whole table of its search."""
+        if are_old := beat - self.beat >= _BEATS_TO_REPRICE:
+            for way in self.ways:
+                way.path = _NO_PATH
+        return are_old
+
     def follow_prices(self, beat: int, learn: bool) -> None:
-        ways, steps = list(self.ways.values()), min(beat - self.beat, _MOST_STEPS) * learn
+        ways, steps = self.ways, min(beat - self.beat, _MOST_STEPS) * learn
         is_heavy = self._packets > _HEAVY * steps
         self.beat, self._packets = beat, 0
         if not ways:
             return
         if self.saved_shares and not learn:  # a fault must not wear them down
-            for peer, way in self.ways.items():
-                way.share = self.saved_shares.get(peer, 0.0)
+            for way in ways:
+                way.share = self.saved_shares.get(way.peer, 0.0)
         best, total = ways[0], 0.0
         for way in ways:
             total += way.share
@@ -196,17 +207,17 @@ class Split:
         for way in ways:
             way.share += freed * max(level - way.price, 0.0) / way.curvature / room
 
-    def deal(self, size: int, visited: int, twins: Twins, source: int) -> int | None:
-        """The neighbour for a packet, on a way that avoids the routers in the mask."""
+    def deal(self, size: int, visited: Visited, twins: Twins) -> int | None:
+        """The neighbour for a packet, on a way that avoids the visited routers."""
         best = major = None
-        lowest = lowest_major = math.inf
+        lowest = lowest_major = inf
         weight = size / self._size
         self._packets += 1
-        for way in self.ways.values():
+        for way in self.ways:
             excess = way.excess * _EXCESS_KEPT - way.share * weight
             price = way.base + way.excess_price * excess + way.byte_price * size
             to_beat = lowest if way.share < _MINOR else lowest_major
-            if price + min(way.full_price, 0.0) < to_beat and not way.path.routers & visited:
+            if price + min(way.full_price, 0.0) < to_beat and not way.path.meets(visited):
                 if wait := way.port.wait:
                     price += way.slope * wait + way.full_price * _is_full(way)
                 if price < lowest:
@@ -216,13 +227,21 @@ class Split:
         if best is None:
             return None
         if major is not None and best is not major:
-            to_twin = best.near + twins.queueing_to(best.path, source)
+            to_twin = best.near + twins.queueing_to(best.path, visited.source)
             best = best if to_twin < _IDLE_ENOUGH * major.near else major
         if not (best.port.wait and _is_full(best)):  # a packet that is dropped here has not had its turn
-            for way in self.ways.values():
+            for way in self.ways:
                 way.excess = way.excess * _EXCESS_KEPT - way.share * weight
             best.excess += weight
         return best.peer
+
+
+def _rank(ways: list[Way], way: Way) -> None:
+    """Inserts it by its price, and then by its neighbour."""
+    place = 0
+    for other in ways:
+        place += other.price < way.price or (other.price == way.price and other.peer < way.peer)
+    ways.insert(place, way)
 
 
 def _is_full(way: Way) -> bool:

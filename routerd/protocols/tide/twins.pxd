@@ -1,6 +1,6 @@
 cimport cython
 
-from routerd.protocols.tide.ways cimport Path
+from routerd.protocols.tide.path cimport Path, Steps
 
 cdef double inf, _SLACK
 
@@ -15,5 +15,5 @@ cdef class _IdleTimes:
 cdef class Twins:
     cdef object _here, _map
 
-    @cython.locals(step=Path, times=_IdleTimes, slack=double)
+    @cython.locals(steps=Steps, row=Py_ssize_t, times=_IdleTimes, slack=double)
     cpdef double queueing_to(self, Path path, source) except? -1

@@ -12,7 +12,7 @@ from math import inf
 from routerd.algorithms.paths import shortest_tree
 from routerd.protocols.linkstate.maps import AdvertSet, Map
 from routerd.protocols.tide.beats import USUAL_SIZE
-from routerd.protocols.tide.ways import Path
+from routerd.protocols.tide.path import Path
 
 _SLACK = 0.1  # of the time from this router to the other
 _MOST_ROUTERS = 1000  # the times between all pairs take 16 MB
@@ -48,16 +48,16 @@ class Twins:
 
     def queueing_to(self, path: Path, source: int) -> float:
         """The queues' price on the path up to a twin. Without one, less than any price."""
-        here, step = self._here, path.before
-        if source == here or step is None or self._map is None or source not in self._map.links:
+        here, steps, row = self._here, path.steps, path.row
+        if source == here or not path.links or self._map is None or source not in self._map.links:
             return -inf
         times = self._map.shared(_IdleTimes)
-        so_far, to_go = times.around(source, False), times.around(path.end, True)
+        so_far, to_go = times.around(source, False), times.around(steps.end(row), True)
         from_here = times.around(here, False)
-        while step is not None:
-            other = step.end
+        for _ in range(path.links):
+            row = steps.before(row)
+            other = steps.end(row)
             slack = _SLACK * from_here[other]
             if abs(so_far[other] - so_far[here]) <= slack and abs(to_go[other] - to_go[here]) <= slack:
-                return step.queueing
-            step = step.before
+                return steps.queueing(row)
         return -inf

@@ -1,3 +1,4 @@
+# cython: cdivision=True, initializedcheck=False, overflowcheck=False, wraparound=False
 """From each neighbour, the cheapest path to a destination that does not come back.
 
 A router with many destinations finds them all at once, by Dijkstra's algorithm. In a large network, one with few
@@ -5,20 +6,14 @@ searches for each by A*, which looks at a small part of the map. Both find the v
 """
 
 from array import array
-from collections.abc import Mapping, Sequence
-from heapq import heappop, heappush
+from collections.abc import Sequence
+from itertools import accumulate
 from math import inf
-
-import cython
 
 from routerd.algorithms.next_hops import MOST_FOR_TREES
 from routerd.algorithms.paths import Graph, shortest_tree
 from routerd.protocols.linkstate.maps import AdvertSet, Map
-from routerd.support.named import fields
-
-Link = tuple[int, int]
-Quoted = Mapping[Link, tuple[float, float]]
-"""For link directions that are not idle: what loss adds to the price, and what queues do."""
+from routerd.protocols.tide.path import Path, Steps
 
 BLACK_HOLE_COST = 10**9
 """The highest that an LSA can hold. It marks a link that loses all data."""
@@ -26,91 +21,40 @@ LAST_RESORT = 1e6
 """What such a link adds to a price. A path over it is taken only by a packet that has no other."""
 
 _NONE = -1
-_IDLE = 0.0, 0.0
 _MOST_SEARCHES = 8  # in a beat. They cost about as much as finding all paths at once.
-_FEW_DESTINATIONS = 16  # up to one router in this many
+_FEW_DESTINATIONS = 32  # up to one router in this many. Their paths then take as much memory as the trees.
 _MOST_BOUNDS_KEPT = 2_000_000
 _JUST_UNDER = 1 - 1e-6  # so that A* meets all paths of equal price, and breaks ties as Dijkstra does
+_ZERO, _WHOLE_ZERO = array("d", [0]), array("i", [0])
 
 
-def mask_of(source: int, others: tuple[int, ...]) -> int:
-    mask = 1 << source
-    for router in others:
-        mask |= 1 << abs(router)
-    return mask
+class Quote:
+    """What loss adds to the price of a link direction, and what queues do."""
+
+    __slots__ = ("loss", "origin", "peer", "queueing")
+
+    def __init__(self, origin: int, peer: int, loss: float, queueing: float) -> None:
+        self.origin, self.peer, self.loss, self.queueing = origin, peer, loss, queueing
 
 
-@cython.no_gc  # none is in a cycle, and there are so many that collections would take half of a run
-@cython.cclass
-class Path:
-    """From a neighbour to `end`. Paths that begin alike share that part."""
+class _Links:
+    """The link directions of a map, numbered router by router. Routers with the same map share them."""
 
-    __slots__ = ("before", "bound", "end", "links", "price", "queueing", "routers", "slowest")
+    def __init__(self, advert_set: AdvertSet) -> None:
+        self.routers = len(advert_set.by_origin)
+        rows = [advert_set.links.get(router, {}) for router in range(self.routers)]
+        links = [link for row in rows for link in row.values()]
+        self.first = array("i", accumulate(map(len, rows), initial=0))
+        self.peers = array("i", [link.peer for link in links])
+        self.rates = array("d", [link.rate for link in links])
+        self.delays = array("d", [link.delay / 1e6 for link in links])
+        self.surcharges = array("d", [LAST_RESORT * (link.cost == BLACK_HOLE_COST) for link in links])
 
-    before: "Path | None"
-    """The same without its last link."""
-    end: int
-    links: int
-    routers: int
-    """As a bit mask."""
-    price: float
-    queueing: float
-    """The part of the price that is due to queues."""
-    slowest: float
-    """The time to transmit a packet on its slowest link."""
-    bound: float
-    """The least that it can cost once it has reached the router that is searched for."""
-
-    def __lt__(self, other: "Path") -> bool:
-        return _goes_before(self, other)
-
-
-def _goes_before(path: Path, other: Path) -> bool:
-    """Ties are broken alike by both searches."""
-    return path.bound < other.bound if path.bound != other.bound else _rank(path) < _rank(other)
-
-
-def _rank(path: Path) -> tuple[float, ...]:
-    return (
-        path.price,
-        path.end,
-        path.routers,
-        path.queueing,
-        _NONE if path.before is None else path.before.end,
-    )
-
-
-def _path_to(
-    end: int, before: Path | None, price: float, queueing: float, slowest: float, bound: float
-) -> Path:
-    """Its mask is still without `end`."""
-    path = Path.__new__(Path)
-    path.before, path.end, path.price, path.queueing, path.bound = before, end, price, queueing, bound
-    path.slowest = slowest
-    path.links, path.routers = (0, 0) if before is None else (before.links + 1, before.routers)
-    return path
-
-
-def queueing_apart(path: Path, other: Path) -> float:
-    """The queues' price on `path` until it joins `other`. What follows is no reason to choose between them."""
-    while path.before is not None and other.before is not None and path.before.end == other.before.end:
-        path, other = path.before, other.before
-    return path.queueing
-
-
-Tree = dict[int, Path]
-
-
-@cython.no_gc
-@cython.cclass
-class _PricedLink:
-    __slots__ = ("peer", "price", "queueing", "transmission")
-
-    peer: int
-    price: float
-    queueing: float
-    transmission: float
-    """The last two are parts of the price."""
+    def between(self, origin: int, peer: int) -> int:
+        for link in range(self.first[origin], self.first[origin + 1]):
+            if self.peers[link] == peer:
+                return link
+        return _NONE
 
 
 class _LowerBounds:
@@ -118,8 +62,8 @@ class _LowerBounds:
 
     def __init__(self, advert_set: AdvertSet) -> None:
         self._routers = len(advert_set.by_origin)
-        delays: dict[int, dict[int, float]] = {router: {} for router in advert_set.links}
-        bit_times: dict[int, dict[int, float]] = {router: {} for router in advert_set.links}
+        delays: dict[int, dict[int, float]] = {router: {} for router in range(self._routers)}
+        bit_times: dict[int, dict[int, float]] = {router: {} for router in range(self._routers)}
         for a, links in advert_set.links.items():
             for b, link in links.items():
                 delays[b][a], bit_times[b][a] = _JUST_UNDER * link.delay / 1e6, _JUST_UNDER / link.rate
@@ -144,104 +88,165 @@ class _LowerBounds:
         return distances
 
 
+class _Frontier:
+    """A binary heap of routers. With `heapq`, making and comparing its objects would be most of a search."""
+
+    def __init__(self, room: int) -> None:
+        self._bounds, self._routers, self.size = _ZERO * room, _WHOLE_ZERO * room, 0
+
+    def push(self, bound: float, router: int) -> None:
+        self._rise(self.size, bound, router)
+        self.size += 1
+
+    def pop(self) -> int:
+        first, hole = self._routers[0], 0
+        self.size -= 1
+        while (child := 2 * hole + 1) < self.size:
+            child += self._bounds[child + 1] < self._bounds[child] and child + 1 < self.size
+            self._bounds[hole], self._routers[hole], hole = self._bounds[child], self._routers[child], child
+        self._rise(hole, self._bounds[self.size], self._routers[self.size])
+        return first
+
+    def _rise(self, hole: int, bound: float, router: int) -> None:
+        while hole and bound < self._bounds[(parent := (hole - 1) // 2)]:
+            self._bounds[hole], self._routers[hole], hole = (
+                self._bounds[parent],
+                self._routers[parent],
+                parent,
+            )
+        self._bounds[hole], self._routers[hole] = bound, router
+
+
+class _Search:
+    """Over a map with prices on its links. In its table, each router has a row for each root."""
+
+    def __init__(self, links: _Links, size: float, quotes: Sequence[Quote], toll: float, roots: int) -> None:
+        self._links, self._bits, self._roots, self._target = links, 8 * size, roots, _NONE
+        self.steps = Steps(roots * self._links.routers)
+        self._frontier = _Frontier(len(self._links.peers) + 1)
+        self._price(quotes, toll)
+
+    def _price(self, quotes: Sequence[Quote], toll: float) -> None:
+        links = self._links
+        self._prices, self._queueing = _ZERO * len(links.peers), _ZERO * len(links.peers)
+        for quote in quotes:
+            if (link := links.between(quote.origin, quote.peer)) != _NONE:
+                self._prices[link], self._queueing[link] = quote.loss, quote.queueing
+        for link in range(len(links.peers)):
+            idle = self._bits / links.rates[link] + links.delays[link]
+            self._prices[link] = (
+                idle + (self._prices[link] + links.surcharges[link]) + self._queueing[link] + toll
+            )
+
+    def aim(self, target: int, delays: Sequence[float], bit_times: Sequence[float]) -> None:
+        """Without a target, it goes on until it has reached every router."""
+        self._target, self._delays, self._bit_times = target, delays, bit_times
+
+    def grow(self, tree: int, root: int, avoid: list[int]) -> None:
+        steps, self._tree, self._frontier.size = self.steps, tree, 0
+        for router in avoid:
+            if router < self._links.routers:
+                steps.begin(self._row(router), -inf)  # which no path can beat
+        if root not in avoid:
+            steps.begin(self._row(root), 0.0)
+            self._frontier.push(0.0, root)
+        while self._frontier.size:
+            router = self._frontier.pop()
+            if not steps.is_settled(self._row(router)):
+                steps.settle(self._row(router), router)
+                if router == self._target:
+                    return
+                self._extend(router)
+
+    def _extend(self, router: int) -> None:
+        steps, links, row = self.steps, self._links, self._row(router)
+        so_far = steps.price(row)
+        for link in range(links.first[router], links.first[router + 1]):
+            peer, price = links.peers[link], so_far + self._prices[link]
+            if price > (rival := steps.price(self._row(peer))) or steps.is_settled(self._row(peer)):
+                continue
+            if price < rival:
+                bound = price
+                if self._target != _NONE:
+                    bound += self._delays[peer] + self._bits * self._bit_times[peer]
+                if bound == inf:
+                    continue
+                self._frontier.push(bound, peer)
+            elif not steps.wins_tie(row, steps.before(self._row(peer))):
+                continue
+            queueing = steps.queueing(row) + self._queueing[link]
+            slowest = max(steps.slowest(row), self._bits / links.rates[link])
+            steps.offer(self._row(peer), row, steps.links(row) + 1, price, queueing, slowest)
+
+    def _row(self, router: int) -> int:
+        return router * self._roots + self._tree
+
+
 class Ways:
     """For one map and one set of prices. A link costs its time for `size` bytes, what is quoted, and the toll."""
 
     def __init__(
-        self, here: int, known: Map, size: float, quoted: Quoted, toll: float = 0.0, avoid: int = 0
+        self,
+        here: int,
+        known: Map,
+        size: float,
+        quotes: Sequence[Quote],
+        toll: float = 0.0,
+        avoid: int = 0,
     ) -> None:
-        self._here, self._map, self._links = here, known, known.links
-        self.size, self._quoted, self.toll = size, quoted, toll
-        self._avoid = avoid | 1 << here
-        routers = len(known.advert_set.by_origin)
+        """`avoid` is a bit mask of routers."""
+        self._here, self._map, self._links = here, known, known.shared(_Links)
+        self._neighbours = list(known.links.get(here, ()))
+        self.size, self._quotes, self.toll = size, quotes, toll
+        self._avoid, routers = [here], self._links.routers
+        while avoid:
+            self._avoid.append(avoid.bit_length() - 1)
+            avoid ^= 1 << avoid.bit_length() - 1
         self._until_trees = routers // _FEW_DESTINATIONS if routers > MOST_FOR_TREES else 0
         """After this many more destinations, trees to all routers are the better choice."""
-        self._found: dict[int, dict[int, Path]] = {}
-        self._rows: dict[int, list[_PricedLink]] = {}
-        self._trees: dict[int, Tree] | None = None
+        self._found: dict[int, list[Path]] = {}
+        self._trees: Steps | None = None
         self._searches = 0
         """In this beat."""
 
-    def to(self, destination: int) -> dict[int, Path]:
-        """By neighbour, for those that have a path."""
+    def to(self, destination: int) -> list[Path]:
+        """From each neighbour that has one."""
         paths = self._found.get(destination)
         if paths is None:
-            paths = self._found[destination] = {}
-            for peer, tree in self._trees_with(destination).items():
-                if (path := tree.get(destination)) is not None:
-                    paths[peer] = path
+            trees, paths, row = self._trees_with(destination), [], destination * len(self._neighbours)
+            for neighbour in self._neighbours:
+                if trees.is_settled(row):
+                    path = trees.path(neighbour, row)
+                    paths.append(path.alone() if self._until_trees > 0 else path)
+                row += 1
+            self._found[destination] = paths
             self._until_trees -= 1
         return paths
 
+    def by_neighbour(self, destination: int) -> dict[int, Path]:
+        return {path.neighbour: path for path in self.to(destination)}
+
     def without(self, routers: int) -> "Ways":
-        return Ways(self._here, self._map, self.size, self._quoted, self.toll, routers)
+        return Ways(self._here, self._map, self.size, self._quotes, self.toll, routers)
 
     def shrink(self) -> None:
         """In each beat. It keeps either the paths or the trees, and can work out the rest again."""
-        self._rows, self._searches = {}, 0
+        self._searches = 0
         if self._until_trees > 0:
             self._trees = None
         elif len(self._found) > _FEW_DESTINATIONS:
             self._found = {}
 
-    def _trees_with(self, destination: int) -> dict[int, Tree]:
-        if self._trees is None:
-            peers = self._links[self._here]
-            if destination not in self._links:
-                return {}
-            if self._until_trees > 0 and self._searches < _MOST_SEARCHES:
-                self._searches += 1
-                delays, bit_times = self._map.shared(_LowerBounds).to(destination)
-                return {peer: self._search(peer, destination, delays, bit_times) for peer in peers}
-            self._trees = {peer: self._search(peer, _NONE, (), ()) for peer in peers}
-        return self._trees
-
-    def _search(self, root: int, target: int, delays: Sequence[float], bit_times: Sequence[float]) -> Tree:
-        """Without a target, it goes on until it has reached every router."""
-        tree: Tree = {}
-        frontier = [_path_to(root, None, 0.0, 0.0, 0.0, 0.0)]
-        offered: Tree = {}
-        bits = 8 * self.size
-        while frontier:
-            path = heappop(frontier)
-            if (router := path.end) in tree or (bit := 1 << router) & self._avoid:
-                continue
-            path.routers |= bit
-            tree[router] = path
-            if router == target:
-                step = path.before
-                while step is not None:  # in a large network, masks are most of what a path takes
-                    step.routers, step = 0, step.before
-                break
-            links = self._rows.get(router) or self._price_links(router)
-            for link in links:
-                rival = offered.get(peer := link.peer)
-                bound = total = path.price + link.price
-                if (rival is None or total <= rival.price) and peer not in tree:
-                    if target != _NONE:
-                        delay, bit_time = delays[peer], bit_times[peer]
-                        bound += delay + bits * bit_time
-                    if bound < inf:
-                        rival = offered[peer] = _path_to(
-                            peer,
-                            path,
-                            total,
-                            path.queueing + link.queueing,
-                            max(path.slowest, link.transmission),
-                            bound,
-                        )
-                        heappush(frontier, rival)
-        return tree
-
-    def _price_links(self, router: int) -> list[_PricedLink]:
-        row = self._rows[router] = []
-        for peer, advertised in self._links[router].items():
-            _, cost, rate, delay = fields(advertised)
-            fixed, queueing = self._quoted.get((router, peer), _IDLE)
-            if cost == BLACK_HOLE_COST:
-                fixed += LAST_RESORT
-            link = _PricedLink.__new__(_PricedLink)
-            link.peer, link.queueing, link.transmission = peer, queueing, 8 * self.size / rate
-            link.price = link.transmission + delay / 1e6 + fixed + queueing + self.toll
-            row.append(link)
-        return row
+    def _trees_with(self, destination: int) -> Steps:
+        if self._trees is not None:
+            return self._trees
+        search = _Search(self._links, self.size, self._quotes, self.toll, len(self._neighbours))
+        if self._until_trees > 0 and self._searches < _MOST_SEARCHES:
+            self._searches += 1
+            delays, bit_times = self._map.shared(_LowerBounds).to(destination)
+            search.aim(destination, delays, bit_times)
+        else:
+            self._trees = search.steps
+        for tree, neighbour in enumerate(self._neighbours):
+            search.grow(tree, neighbour, self._avoid)
+        return search.steps
