@@ -22,6 +22,12 @@ def test_it_learns_as_the_network_in_numpy_does(sizes):
     assert NeuralNetwork(ours.layers()).predict({1: 1}) == ours.predict({1: 1})
 
 
+def test_its_tanh_is_the_librarys_to_rounding():
+    net = NeuralNetwork([[[1.0], [0.0]]], ["tanh"])
+    inputs = [*np.linspace(-25, 25, 2001), 1e-300, 1e300, -np.inf]
+    assert [net.predict({0: x})[0] for x in inputs] == pytest.approx(np.tanh(inputs), rel=0, abs=3e-15)
+
+
 def test_relu_passes_only_what_is_positive():
     net = NeuralNetwork([[[1, -1], [0, 0]], [[1], [1], [0]]], ["relu", "linear"])
     assert [net.predict({0: x}) for x in (-3, 2)] == [[3], [2]]

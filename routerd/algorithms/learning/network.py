@@ -1,6 +1,6 @@
 # cython: boundscheck=False, wraparound=False, initializedcheck=False, overflowcheck=False, cdivision=True
 # cython: nonecheck=False
-# distutils: extra_compile_args = -O3 -fno-math-errno
+# distutils: extra_compile_args = -O3 -fno-math-errno -fno-trapping-math
 """A small neural network that is quick enough to ask for every packet.
 
 It takes one sample at a time and skips inputs that are zero, where numpy's calls would cost more than the sums.
@@ -22,24 +22,53 @@ _MOMENTUM, _SMOOTHING = 0.9, 0.999  # Adam's usual constants
 _SATURATED = 20.0
 
 
+def _tanh(x: float) -> float:
+    """To 15 places, by arithmetic that can be vectorised. Calls of `math.tanh` would take a third of the time.
+
+    Padé's approximant of tanh(x / 16) gives exp(x / 8) as a ratio, which is squared four times.
+    """
+    y = max(min(x, _SATURATED), -_SATURATED) / 16
+    odd, even = y * (945 + y * y * (105 + y * y)), 945 + y * y * (420 + 15 * (y * y))
+    over, under = even + odd, even - odd
+    for _ in range(4):
+        over, under = over * over, under * under
+    return (over - under) / (over + under)
+
+
 class _Layer:
-    def __init__(self, rows: Rows, activation: Activation, is_first: bool) -> None:
+    """A hidden layer's weights lie input by input, since few inputs may be given.
+
+    The last layer's lie output by output, since few outputs may have a target.
+    """
+
+    def __init__(self, rows: Rows, activation: Activation, below: "_Layer | None", is_last: bool) -> None:
         if activation not in ("tanh", "relu", "linear"):
             raise ValueError(f"an activation is tanh, relu or linear, not {activation!r}")
         if len(rows) < 2 or len(set(map(len, rows))) > 1:
             raise ValueError("a layer needs rows of one length: one for each input, and one of biases")
-        self.is_tanh, self.is_relu = activation == "tanh", activation == "relu"
-        self.inputs, self.outputs = len(rows) - 1, len(rows[0])
-        self.weights = array("d", [weight for row in rows for weight in row])
+        self.is_tanh, self.is_relu, self.is_last = activation == "tanh", activation == "relu", is_last
+        self.inputs, self.outputs, self.below = len(rows) - 1, len(rows[0]), below
+        lines = list(zip(*rows, strict=True)) if is_last else rows
+        self.weights, self.width = array("d", [weight for line in lines for weight in line]), len(lines[0])
         self.gradient, self.mean, self.square = _zeros(rows, 3)
-        self.has_learned = array("b", [not is_first] * self.inputs + [1])
-        """By row. Adam would leave the weights of an input that was never given as they are."""
+        self.has_learned = array("b", [is_last] * (len(lines) - 1) + [1])
+        """By line. Adam would leave the weights of an input that was never given as they are."""
         self.sums, self.errors = _zeros(rows[:1], 2)
-        self.places, self.values = array("q", bytes(8 * len(rows))), array("d", bytes(8 * len(rows)))
+        self.places, self.values = array("q", range(self.inputs)), array("d", [0]) * self.inputs
         self.count = 0
         """The sample at hand has so many `values`, for the inputs at `places`."""
+        if self.below is not None:
+            if self.below.outputs != self.inputs:
+                raise ValueError("each layer needs as many inputs as the one before has outputs")
+            self.values, self.count = self.below.sums, self.inputs
+
+    def run_below(self) -> None:
+        if self.below is not None:
+            self.below.run()
 
     def run(self) -> None:
+        """A hidden layer, and those below it."""
+        self.run_below()
         outputs, biases = self.outputs, self.inputs * self.outputs
         for j in range(outputs):
             self.sums[j] = self.weights[biases + j]
@@ -48,50 +77,51 @@ class _Layer:
             if value:
                 for j in range(outputs):
                     self.sums[j] += value * self.weights[row + j]
-        if self.is_tanh or self.is_relu:
-            for j in range(outputs):
-                self.sums[j] = self._activated(self.sums[j])
+        for j in range(outputs):
+            self.sums[j] = self._activated(self.sums[j])
 
-    def feed(self, above: "_Layer") -> None:
-        for j in range(self.outputs):
-            above.places[j], above.values[j] = j, self.sums[j]
-        above.count = self.outputs
-
-    def teach(self, j: int, target: float, below: "_Layer | None") -> None:
-        """In the last layer, which works out only the outputs that have a target."""
-        outputs, biases = self.outputs, self.inputs * self.outputs
-        output = self.weights[biases + j]
+    def output(self, j: int) -> float:
+        """Of the last layer."""
+        total = self.weights[j * self.width + self.inputs]
         for k in range(self.count):
-            output += self.values[k] * self.weights[self.places[k] * outputs + j]
-        output = self._activated(output)
+            total += self.values[k] * self.weights[j * self.width + self.places[k]]
+        return self._activated(total)
+
+    def teach(self, j: int, target: float) -> None:
+        """In the last layer."""
+        output, row = self.output(j), j * self.width
         error = (output - target) * self._slope(output)
-        self.gradient[biases + j] += error
-        for k in range(self.count):
-            self.gradient[self.places[k] * outputs + j] += self.values[k] * error
-        if below is not None:
-            for i in range(self.inputs):
-                below.errors[i] += self.weights[i * outputs + j] * error
+        self.gradient[row + self.inputs] += error
+        if self.below is None:
+            for k in range(self.count):
+                self.gradient[row + self.places[k]] += self.values[k] * error
+        else:
+            for k in range(self.inputs):
+                self.gradient[row + k] += self.values[k] * error
+                self.below.errors[k] += self.weights[row + k] * error
 
-    def pass_back(self, below: "_Layer | None") -> None:
-        """In a hidden layer, once it has its `errors`. They are left at zero."""
-        outputs = self.outputs
+    def pass_back(self) -> None:
+        """In a hidden layer, once it has its `errors`, and on through those below. The errors are left at zero."""
+        outputs, biases = self.outputs, self.inputs * self.outputs
         for j in range(outputs):
             self.errors[j] *= self._slope(self.sums[j])
-        self.places[self.count], self.values[self.count] = self.inputs, 1.0  # the biases
-        for k in range(self.count + 1):
+        for k in range(self.count):
             value, row = self.values[k], self.places[k] * outputs
+            self.has_learned[self.places[k]] = 1
             for j in range(outputs):
                 self.gradient[row + j] += value * self.errors[j]
-        if below is not None:
+        if self.below is not None:
             for i in range(self.inputs):
                 for j in range(outputs):
-                    below.errors[i] += self.weights[i * outputs + j] * self.errors[j]
+                    self.below.errors[i] += self.weights[i * outputs + j] * self.errors[j]
+            self.below.pass_back()
         for j in range(outputs):
+            self.gradient[biases + j] += self.errors[j]
             self.errors[j] = 0.0
 
     def _activated(self, total: float) -> float:
         if self.is_tanh:
-            return 1 - 2 / (math.exp(2 * min(total, _SATURATED)) + 1)  # quicker than math.tanh
+            return _tanh(total)
         return max(total, 0.0) if self.is_relu else total
 
     def _slope(self, output: float) -> float:
@@ -101,9 +131,9 @@ class _Layer:
 
     def step(self, size: float, share: float) -> None:
         of_mean, of_square = 1 - _MOMENTUM, 1 - _SMOOTHING  # as locals, they let the loop be vectorised
-        for i in range(self.inputs + 1):
-            if self.has_learned[i]:
-                for at in range(i * self.outputs, (i + 1) * self.outputs):
+        for line in range(len(self.has_learned)):
+            if self.has_learned[line]:
+                for at in range(line * self.width, (line + 1) * self.width):
                     gradient, self.gradient[at] = share * self.gradient[at], 0.0
                     mean = self.mean[at] + of_mean * (gradient - self.mean[at])
                     square = self.square[at] + of_square * (gradient * gradient - self.square[at])
@@ -111,8 +141,8 @@ class _Layer:
                     self.weights[at] -= size * mean / (math.sqrt(square) + 1e-8)
 
     def rows(self) -> list[list[float]]:
-        width = self.outputs
-        return [[self.weights[i * width + j] for j in range(width)] for i in range(self.inputs + 1)]
+        lines = [list(self.weights[at : at + self.width]) for at in range(0, len(self.weights), self.width)]
+        return list(map(list, zip(*lines, strict=True))) if self.is_last else lines
 
 
 class NeuralNetwork:
@@ -120,13 +150,15 @@ class NeuralNetwork:
 
     def __init__(self, layers: Sequence[Rows], activations: Sequence[Activation] | None = None) -> None:
         """By default hidden layers use tanh, and the last is linear, so that it can hold any value."""
+        if not layers:
+            raise ValueError("a network needs a layer")
         usual: list[Activation] = ["tanh" for _ in layers[1:]]
         self._layers: list[_Layer] = []
         self._activations: list[Activation] = list(activations or [*usual, "linear"])
-        for rows, activation in zip(layers, self._activations, strict=True):
-            self._layers.append(_Layer(rows, activation, not self._layers))
-        if not layers or [len(a[0]) - len(b) for a, b in pairwise(layers)] != [-1] * (len(layers) - 1):
-            raise ValueError("each layer needs as many inputs as the one before has outputs")
+        below = None
+        for depth, (rows, activation) in enumerate(zip(layers, self._activations, strict=True), 1):
+            below = _Layer(rows, activation, below, depth == len(layers))
+            self._layers.append(below)
         self._first, self._last = self._layers[0], self._layers[len(layers) - 1]
         self._aims = array("d", [nan] * self._last.outputs)
         self._steps = self._targets = 0
@@ -192,8 +224,10 @@ class NeuralNetwork:
         first.count += 1
 
     def run(self) -> None:
-        self._run_hidden()
-        self._last.run()
+        self._check_made()
+        self._last.run_below()
+        for j in range(self._last.outputs):
+            self._last.sums[j] = self._last.output(j)
 
     def output(self, place: int) -> float:
         return self._last.sums[self._checked_output(place)]
@@ -202,31 +236,19 @@ class NeuralNetwork:
         self._aims[self._checked_output(place)] = target
 
     def add_to_batch(self) -> None:
-        below = self._run_hidden()
-        for k in range(self._first.count):
-            self._first.has_learned[self._first.places[k]] = 1
+        self._check_made()
+        self._last.run_below()
         for j in range(self._last.outputs):
             if not math.isnan(self._aims[j]):
-                self._last.teach(j, self._aims[j], below)
+                self._last.teach(j, self._aims[j])
                 self._targets += 1
-        for depth in range(len(self._layers) - 2, -1, -1):
-            layer, below = self._layers[depth], self._layers[depth - 1] if depth else None
-            layer.pass_back(below)
+        if self._last.below is not None:
+            self._last.below.pass_back()
 
     def _put_all(self, inputs: Mapping[int, float]) -> None:
         self.clear()
         for place, value in inputs.items():
             self.put(place, value)
-
-    def _run_hidden(self) -> _Layer | None:
-        """Returns the last of them."""
-        self._check_made()
-        layer = None
-        for depth in range(len(self._layers) - 1):
-            layer, above = self._layers[depth], self._layers[depth + 1]
-            layer.run()
-            layer.feed(above)
-        return layer
 
     def _check_made(self) -> None:
         if self._first is None:  # only when compiled, which would go on to read nothing
