@@ -291,7 +291,7 @@ class Router:
             self.accounts.dropped(self.id, packet, Drop.QUEUE)
 
     def holds(self, packet: Packet) -> bool:
-        return packet in self._held
+        return bool(self._held) and packet in self._held
 
     def release(self, packet: Packet, drop_as: Drop | None = None) -> None:
         # The protocol cannot tell a packet that is held from one that was dropped as one too many.

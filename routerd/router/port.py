@@ -264,6 +264,8 @@ class Port(Target):
 
     def inner_audit(self) -> None:
         """Raises if the scheduler's frames do not match the port's count."""
+        if self._join is not None:  # the port works that queue itself
+            return
         if not self.inner_queued and next(iter(self.inner_scheduler), None) is not None:
             raise ValueError("the scheduler still holds a frame that its pop() has given up")
 
@@ -327,8 +329,9 @@ class Port(Target):
             self.inner_idle_at = finish = self._clock.now + size * self._byte_time
         else:
             exact = size * 8e9 / self.inner_rate + self._rounding
-            self._rounding = exact % 1  # carried over, or a fast link would beat its own rate
-            self.inner_idle_at = finish = self._clock.now + int(exact)
+            whole = int(exact)
+            self._rounding = exact - whole  # carried over, or a fast link would beat its own rate
+            self.inner_idle_at = finish = self._clock.now + whole
         if isinstance(frame, Packet):
             packet = frame
             counts.data_bytes += size

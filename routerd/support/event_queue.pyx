@@ -15,6 +15,7 @@ from cpython.ref cimport Py_INCREF, PyObject
 
 cdef extern from *:
     object _take_over "(PyObject*)" (PyObject* reference)  # a cast, which Cython takes for a new reference
+    void __builtin_prefetch(void* address)
 
 NEVER = 2**62
 cdef long long _NEVER = NEVER
@@ -51,6 +52,13 @@ cdef inline object _swap(list held, Py_ssize_t slot, new):
     Py_INCREF(new)
     PyList_SET_ITEM(held, slot, new)
     return old
+
+
+cdef inline void _prefetch(PyObject* item) noexcept:
+    """Its first three cache lines. They need not all be its own."""
+    __builtin_prefetch(item)
+    __builtin_prefetch(<char*>item + 64)
+    __builtin_prefetch(<char*>item + 128)
 
 
 cdef class Target:
@@ -169,6 +177,10 @@ cdef class EventQueue:
             self._heap[self._size].slot = first.slot
         else:
             self._lane_start += 1
+            # In a large network, a wire and its frame leave the cache while that is under way.
+            slot = 2 * ((self._lane_start + 1) % LANE)
+            _prefetch(PyList_GET_ITEM(self._held, slot))
+            _prefetch(PyList_GET_ITEM(self._held, slot + 1))
         action, argument = _swap(self._held, first.slot, None), _swap(self._held, first.slot + 1, None)
         self.now = first.time
         if first.order & 1:

@@ -45,7 +45,7 @@ cdef class PacketCounter:
     cpdef delivered(self, Packet packet, is_overtaken=*)
     @cython.locals(pair=_Tally)
     cpdef dropped(self, router, Packet packet, reason, fault_at, link)
-    @cython.locals(key=cython.longlong, pair=_Tally)
+    @cython.locals(key=cython.longlong, measured=cython.bint, pair=_Tally)
     cdef _Tally _tally_of(self, Packet packet)
     cdef _first_delivery(self, _Tally pair)
     cdef _cell(self, router, flow, measured)

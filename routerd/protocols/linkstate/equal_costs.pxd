@@ -10,5 +10,5 @@ cdef class EqualCosts(ForwardingTable):
     cdef bint _draws
     cdef dict _hashes, _splits
 
-    @cython.locals(draw=cython.double, place=Py_ssize_t)
+    @cython.locals(draw=cython.double, number=cython.ulonglong, place=Py_ssize_t)
     cpdef choose(self, Packet packet, tuple hops)

@@ -42,7 +42,8 @@ class EqualCosts(ForwardingTable):
             if len(self._hashes) >= _MOST_HASHES:
                 self._hashes.clear()
             hashed = self._hashes[key] = self._hash(packet)
-        return hops[hashed % len(hops)]
+        number = hashed  # compiled, a C integer
+        return hops[number % len(hops)]
 
     def _deal(self, packet: Packet, hops: tuple[int, ...]) -> int:
         if (split := self._splits.get(key := (packet.destination, hops))) is None:

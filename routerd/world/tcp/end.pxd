@@ -10,7 +10,7 @@ cdef class TcpFlow:
     cdef public object number, acks, traffic_class, is_endless, controller, options, small_queues
     cdef public long long payload, packet_size, receive_window, min_rto, delayed_ack, goodput_until
     cdef public long long initial_rto, ecn
-    cdef public bint pacing, tells_deliveries
+    cdef public bint pacing, tells_deliveries, tells_rtts
 
 
 cdef class Host:

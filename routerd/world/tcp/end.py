@@ -34,6 +34,7 @@ class TcpFlow:
         self.initial_rto = nanoseconds(options.initial_rto)
         self.pacing, self.small_queues = options.pacing, options.small_queues
         self.ecn = ECT if options.ecn else NOT_ECT
+        self.tells_rtts = self.controller.on_rtt is not CongestionControl.on_rtt
         self.tells_deliveries = self.controller.on_delivery is not CongestionControl.on_delivery
 
 

@@ -13,7 +13,8 @@ cdef class Receiver(End):
     cdef Ranges _arrived
     cdef tuple _blocks, _competitor
 
-    @cython.locals(bounds=list, expected=cython.longlong, is_marked=cython.bint, is_news=cython.bint)
+    @cython.locals(bounds=list, expected=cython.longlong, reached=cython.longlong)
+    @cython.locals(is_complete=cython.bint, is_marked=cython.bint, is_news=cython.bint)
     cpdef bint on_data(self, Segment segment) except -1
     cdef _on_timer(self, long long now)
     cdef _acknowledge(self, duplicate=*)

@@ -44,8 +44,10 @@ class Receiver(End):
         is_news, self._was_marked = is_marked != self._was_marked, is_marked  # RFC 8257, 3.2
         self._marks += is_marked
         if number == expected and not had_gaps:
-            bounds[1] += 1
-        elif not self._arrived.add(number, number + 1):
+            bounds[1] = reached = expected + 1
+        elif self._arrived.add(number, number + 1):
+            reached = bounds[1]
+        else:
             self._acknowledge(number)
             return False
         if segment.inner_kind == LAST:
@@ -53,12 +55,12 @@ class Receiver(End):
                 number,
                 segment.inner_size - segment.inner_header_size - TCP_HEADER_BYTES,
             )
-        is_complete = bounds[1] > self._last
+        is_complete = reached > self._last
         shortfall = flow.payload - self._last_payload if is_complete else 0
         if self._host.clock.now < flow.goodput_until:
             goodput, competitor = self._host.goodput, self._competitor
-            goodput[competitor] = (
-                goodput.get(competitor, 0) + (bounds[1] - expected) * flow.payload - shortfall
+            goodput[competitor] = goodput.get(competitor, 0) + (
+                (reached - expected) * flow.payload - shortfall
             )
         if had_gaps or number != expected:
             self._note_block(self._arrived.around(number))

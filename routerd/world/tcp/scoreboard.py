@@ -32,7 +32,7 @@ class Scoreboard:
 
     def __init__(self, round_trip: RoundTrip) -> None:
         self.unacknowledged = self.next = 0
-        self.flight: OrderedDict[int, int] = OrderedDict()
+        self.flight: dict[int, int] = {}
         """When each segment was sent that is neither known to have arrived nor taken for lost, oldest first."""
         self.reordering_seen = False
         self._round_trip = round_trip
@@ -114,6 +114,8 @@ class Scoreboard:
 
     def detect_losses(self, now: int, recovering: bool) -> tuple[bool, int | None]:
         """Returns whether any is newly lost, and when to look again."""
+        if type(self.flight) is dict:  # which is quicker in all else, but slow to find its oldest
+            self.flight = OrderedDict(self.flight)
         flight, found, patience = self.flight, False, 0
         while flight:
             number = next(iter(flight))

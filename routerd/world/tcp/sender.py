@@ -154,7 +154,7 @@ class Sender(End):
             self._timeouts = 0
             if board.unacknowledged >= self._round_end:
                 self._round, self._round_end = self._round + 1, board.next + 1
-        if rtt:
+        if rtt and self.flow.tells_rtts:
             control.on_rtt(rtt / 1e9)
         marked = ack.inner_marks - self._marks if ack.inner_marks > self._marks else 0
         self._marks += marked
@@ -300,7 +300,8 @@ class Sender(End):
             raise ValueError(f"cwnd must be 1 or more, not {cwnd!r}")
         flight, limit = board.flight, min(self._segments, board.unacknowledged + self.flow.receive_window)
         before, gap, self._send_at = len(flight), self._pacing_gap(), NEVER
-        while len(flight) + 1 <= cwnd and (board.lost_in_order or board.next < limit):
+        window = float(cwnd)
+        while len(flight) + 1 <= window and (board.lost_in_order or board.next < limit):
             if gap and now < self._paced_until:
                 self._send_at = self._paced_until
                 break

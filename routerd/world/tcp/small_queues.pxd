@@ -32,6 +32,7 @@ cdef class SmallQueues(Target):
     cpdef remove(self, Packet segment, long long time)
     @cython.locals(share=Share)
     cpdef on_event(self, freed)
+    cdef _release(self, Share share)
     cpdef _departs(self, Port port, Packet packet)
     @cython.locals(port=Port)
     cdef bint _has_room(self) except -1

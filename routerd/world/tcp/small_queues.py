@@ -84,11 +84,16 @@ class SmallQueues(Target):
         share.segments -= 1
         self._segments -= 1
         if share.is_held:
-            self._turns[share] = None
+            if self._turns:
+                self._turns[share] = None
+            elif self.admits(share):
+                self._release(share)
         while self._turns and self._has_room():
-            share = self._turns.popitem(last=False)[0]
-            share.is_held = False
-            self._resume(share.sender)
+            self._release(self._turns.popitem(last=False)[0])
+
+    def _release(self, share: Share) -> None:
+        share.is_held = False
+        self._resume(share.sender)
 
     def _departs(self, port: Port, packet: Packet) -> None:
         self.remove(packet, max(port.inner_idle_at, self._clock.now))
