@@ -3,7 +3,7 @@
 from typing import Any
 
 from routerd.router.interfaces.observer import Observer
-from routerd.router.packet import Frame, Packet
+from routerd.router.packet import Drop, Frame, Packet
 
 
 class Charging(Observer):
@@ -12,8 +12,9 @@ class Charging(Observer):
     _sent: int
     _ended: int
     _of_endless: float
-    _charge: int
-    _drop_charge: int
+    _charge: float
+    _drop_charge: float
+    _converged_at: int
     _endless: dict[int, Any]
     _lists_deliveries: bool
     _tally: Any
@@ -24,9 +25,15 @@ class Charging(Observer):
     def delivered(self, time: int, router: int, packet: Packet) -> None:
         delay = time - packet.inner_born
         self._ended += 1
-        if packet.inner_flow in self._endless:
+        if self._endless and packet.inner_flow in self._endless:
             self._of_endless += 1
-        self._charge += min(delay, self._drop_charge)
+        self._charge += min(float(delay), self._drop_charge)
         if self._lists_deliveries:
             self._tally.delivered.append(packet)
             self._tally.delays.append(delay / 1e9)
+
+    def dropped(self, time: int, router: int, frame: Frame, reason: Drop) -> None:
+        if isinstance(frame, Packet):
+            self._ended += 1
+            if time >= self._converged_at or reason != Drop.NO_ROUTE:  # else no action could have saved it
+                self._tally.dropped.append(frame)

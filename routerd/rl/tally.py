@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from routerd.rl.charging import Charging
-from routerd.router.packet import Drop, Frame, Packet
+from routerd.router.packet import Packet
 from routerd.sim.simulation import Simulation
 from routerd.support.units import SECOND, nanoseconds
 from routerd.topology.plan.links import LinkPlan
@@ -76,12 +76,6 @@ class Ledger(Charging):
         self._tally = Tally()
         self._steps_with_traffic = self._sent = self._sent_before = self._ended = self._charge = 0
         simulation.network.endpoints.observe(self)
-
-    def dropped(self, time: int, router: int, frame: Frame, reason: Drop) -> None:
-        if isinstance(frame, Packet):
-            self._ended += 1
-            if reason != Drop.NO_ROUTE or time >= self._converged_at:  # else no action could have saved it
-                self._tally.dropped.append(frame)
 
     def take(self, utilisation: list[float], is_last: bool) -> Tally:
         tally, self._tally = self._tally, Tally()

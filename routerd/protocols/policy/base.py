@@ -11,7 +11,7 @@ from routerd.protocols.agents.base import ACTS_AFTER, Step
 from routerd.protocols.linkstate.base import LinkStateOptions, LinkStateProtocol
 from routerd.protocols.parts.trail import Trail
 from routerd.protocols.policy.choices import Choice, Choosing
-from routerd.protocols.policy.meters import USUAL_SIZE, Meters
+from routerd.protocols.policy.meters import USUAL_SIZE, Meters, flat
 from routerd.protocols.policy.news import News
 from routerd.protocols.policy.observation import Observation
 from routerd.protocols.policy.observing import Observations
@@ -53,8 +53,8 @@ class PolicyBase(Choosing, LinkStateProtocol):
         self._size = float(USUAL_SIZE)
         self._ways: Ways | None = None
         self._choices = {}
-        self._shares = [0.0] * (router.network_size * degree)
-        self._credits = self._shares.copy()
+        self._share_table = np.zeros((router.network_size, degree))
+        self._shares, self._credits = flat(self._share_table), flat(np.zeros_like(self._share_table))
         (router.in_step if layout.splits else router.every)(options.step, self._step)
 
     @abstractmethod
@@ -66,8 +66,8 @@ class PolicyBase(Choosing, LinkStateProtocol):
 
     def routes(self, destination: int) -> list[Route]:
         ways = self._find_ways()
-        ports, row = ways.allowed(destination, 0), destination * self._degree
-        given = self._shares[row : row + self._degree] if self._splits else self._meters.traffic[destination]
+        ports = ways.allowed(destination, 0)
+        given = (self._share_table if self._splits else self._meters.traffic)[destination]
         shares = [float(given[port]) for port in ports]
         if ports and not any(shares):
             first = ports[0] if self._splits else self.choose(Choice(ports, [], ways, ()), destination)
@@ -103,10 +103,8 @@ class PolicyBase(Choosing, LinkStateProtocol):
 
     def _set_shares(self, weights: ArrayLike | None) -> None:
         if weights is not None:
-            real = np.asarray(weights, np.float32)[: self.router.network_size, : self._degree]
-            clipped = np.fmin(np.fmax(real, 0), 1, dtype=float)  # fmax makes 0 of NaN
-            # With rows that add up to 1, credits keep their meaning from one step to the next.
-            self._shares = (clipped / (np.add.reduce(clipped, 1, keepdims=True) + 1e-300)).ravel().tolist()
+            self._share_table[:] = np.asarray(weights, np.float32)[: self.router.network_size, : self._degree]
+            self._normalise_shares()
 
     def _step(self) -> None:
         meters = self._meters
@@ -116,13 +114,6 @@ class PolicyBase(Choosing, LinkStateProtocol):
             self._size = meters.size
             self.on_map()
         ways = self._find_ways()
-        # A link that has become slower than the map has it counts as queueing.
-        slower = (
-            max(self.neighbours.link_time(peer, self._size) - mapped, 0.0)
-            for peer, mapped in zip(self._peers, ways.links, strict=True)
-        )
-        self._news.tell(
-            ways, [a + b + meters.forward_wait for a, b in zip(slower, meters.mean_wait, strict=True)]
-        )
+        self._news.tell(ways, self._queueing(self.neighbours, ways.links, self._size))
         if self._splits:
             self.on_observation(self._observations.of_router(ways))

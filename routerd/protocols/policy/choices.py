@@ -3,13 +3,16 @@
 from math import inf
 from typing import Any
 
+import numpy as np
+
 from routerd.algorithms.learning.network import NeuralNetwork
 from routerd.api import Packet
-from routerd.protocols.parts.trail import trail_of
+from routerd.protocols.parts.hellos import Neighbours
+from routerd.protocols.parts.trail import Trail, trail_of
 from routerd.protocols.policy.meters import Meters
 from routerd.protocols.policy.observation import FEATURES, Observation
 from routerd.protocols.policy.observing import Observations
-from routerd.protocols.policy.ways import Ways
+from routerd.protocols.policy.ways import Floats, Ways
 
 _CHOICES_KEPT = 2048
 _WIDTH = len(FEATURES)
@@ -39,8 +42,9 @@ class Choosing:
     _meters: Meters
     _observations: Observations
     _choices: dict[tuple[Any, ...], Choice]
-    _shares: list[float]
-    _credits: list[float]
+    _share_table: Floats
+    _shares: "memoryview[float]"
+    _credits: "memoryview[float]"
 
     def choose(self, choice: Choice, destination: int) -> int:
         """One of `choice.ports`."""
@@ -73,15 +77,32 @@ class Choosing:
         """In turn, by smooth weighted round robin. Random draws would be burstier, and add delay."""
         chosen, highest, dealt = places[0], -inf, 0.0
         for place in places:
-            share = self._shares[place]
-            if due := share * size:
-                credit = self._credits[place]
+            if due := self._shares[place] * size:
+                self._credits[place] = credit = self._credits[place] + due
                 dealt += due
-                self._credits[place] = credit + due
-                if credit + due > highest:
-                    chosen, highest = place, credit + due
+                if credit > highest:
+                    chosen, highest = place, credit
         self._credits[chosen] -= dealt
         return chosen
+
+    def _normalise_shares(self) -> None:
+        """With rows that add up to 1, credits keep their meaning from one step to the next."""
+        for place in range(len(self._shares)):
+            share = self._shares[place]
+            self._shares[place] = min(share, 1.0) if share > 0 else 0.0  # NaN too
+        for destination, total in enumerate(np.add.reduce(self._share_table, 1).tolist()):
+            for place in range(destination * self._degree, (destination + 1) * self._degree):
+                self._shares[place] /= total + 1e-300
+
+    def _queueing(self, neighbours: Neighbours, mapped: list[float], size: float) -> list[float]:
+        """By port. A link that has become slower than the map has it counts as queueing."""
+        own = []
+        for number, peer in enumerate(self._peers):
+            seconds, wait = mapped[number], self._meters.mean_wait[number]
+            own.append(
+                max(neighbours.link_time(peer, size) - seconds, 0.0) + wait + self._meters.forward_wait
+            )
+        return own
 
     def _choice(self, key: tuple[Any, ...]) -> Choice:
         choice = self._choices.get(key)
@@ -91,7 +112,7 @@ class Choosing:
         raise NotImplementedError
 
     def _new_choice(
-        self, destination: int, source: int, previous: int | None, header: tuple[int, ...] | None
+        self, destination: int, source: int, previous: int | None, header: Trail | None
     ) -> Choice:
         behind, visited = trail_of(source, previous, header)
         ways = self._find_ways()
