@@ -17,8 +17,8 @@ from benchmarks.speed.entries import Entry, Measure, entries
 from routerd import compiled
 from routerd.support.collector import spare_what_exists
 
-_ENOUGH_S = 4
-"""What has been timed for this long is left out of further rounds."""
+_SECONDS_PER_ROUND = 2
+"""What has used up its seconds of all rounds is left out of the rest."""
 
 
 def chosen(words: set[str]) -> list[Entry]:
@@ -42,7 +42,7 @@ def best_rates(measures: list[Measure], rounds: int) -> dict[Measure, float]:
         for number, measure in enumerate(measures, 1):
             if sys.stderr.isatty():
                 print(f"\rRound {round} of {rounds}: {number} of {len(measures)} ", end="", file=sys.stderr)
-            if spent[measure] < _ENOUGH_S:
+            if spent[measure] < _SECONDS_PER_ROUND * rounds:
                 gc.collect()
                 began = time.monotonic()
                 best[measure] = max(best[measure], measure())
