@@ -213,6 +213,10 @@ class Slow(Spf):
         super().__init__(router, options)
         if router.id == 0:
             router.after(0.4, lambda: time.sleep(2))
+
+    def on_neighbour(self, neighbour, up):
+        assert up, "a neighbour was given up"
+        super().on_neighbour(neighbour, up)
 """
 
 FAILING = """
@@ -244,4 +248,4 @@ def test_workers_of_a_large_network_wait_for_one_that_starts_slowly(shell):
     result = shell.json(
         "up", shell.write(warmup="500ms", **ring), "--workers", "2", "--duration", "3s", status=(3,)
     )
-    assert set(result["control"]["kinds"]) <= {"hello"}
+    assert "hello" in result["control"]["kinds"]  # a router that gives up a neighbour fails, with status 1
