@@ -34,15 +34,20 @@ def chosen(words: set[str]) -> list[Entry]:
     ]
 
 
-def best_rates(measures: list[Measure], rounds: int) -> dict[Measure, float]:
-    """The best of interleaved rounds, since noise only ever slows a run."""
+def best_rates(timed: list[Entry], rounds: int) -> dict[Measure, float]:
+    """The best of interleaved rounds, since noise only ever slows a run.
+
+    A reference gets every round. One slow run of it would flatter all that stands beside it.
+    """
+    measures = list(dict.fromkeys(measure for each in timed for measure in (each.theirs, each.ours)))
+    references = {each.theirs for each in timed}
     best: dict[Measure, float] = defaultdict(float)
     spent: dict[Measure, float] = defaultdict(float)
     for round in range(1, rounds + 1):
         for number, measure in enumerate(measures, 1):
             if sys.stderr.isatty():
                 print(f"\rRound {round} of {rounds}: {number} of {len(measures)} ", end="", file=sys.stderr)
-            if spent[measure] < _SECONDS_PER_ROUND * rounds:
+            if measure in references or spent[measure] < _SECONDS_PER_ROUND * rounds:
                 gc.collect()
                 began = time.monotonic()
                 best[measure] = max(best[measure], measure())
@@ -88,5 +93,4 @@ if __name__ == "__main__":
         )
     spare_what_exists()  # as the command line does
     timed.sort(key=lambda each: each.input)  # so that each is timed soon after its reference
-    measures = dict.fromkeys(measure for each in timed for measure in (each.theirs, each.ours))
-    print_table(timed, best_rates(list(measures), arguments.rounds))
+    print_table(timed, best_rates(timed, arguments.rounds))
