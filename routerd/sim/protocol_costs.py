@@ -39,7 +39,7 @@ _BY_CLASS = {
     "KPathProtocol": _K_PATHS,
     "Kocra": ProtocolCosts(3, 12, pair_bytes=300),
     "Laspa": ProtocolCosts(1.5, 3, cell_bytes=330, cell_at_start=6, cell_a_second=0.5),
-    "Tide": ProtocolCosts(8, 8, cell_bytes=450, cell_at_start=1.5, cell_a_second=2, all_cells_from=1 / 32),
+    "Tide": ProtocolCosts(8, 8, cell_bytes=330, cell_at_start=1.5, cell_a_second=2, all_cells_from=1 / 16),
     "Halo": ProtocolCosts(3.5, 60, cell_bytes=240, cell_at_start=6, cell_a_second=2),
     "Backpressure": ProtocolCosts(4, cell_bytes=100, cell_at_start=2),
     "PolicyBase": ProtocolCosts(4.5, 10, cell_bytes=600, cell_at_start=10, cell_a_second=0.5),
