@@ -199,6 +199,10 @@ def expected(result, folder):
     def rate(count):
         return level(count / DURATION, margin=2)
 
+    def steady_drops(counts):
+        """Packets lack a route only at the start, and for longer on a busy machine."""
+        return counts["dropped"] | {"no_route": 0}
+
     def gauge(name):
         return OneOf(float(row["value"]) for row in gauges if row["name"] == name)
 
@@ -214,7 +218,7 @@ def expected(result, folder):
     in_buckets = 0.34
     bits = sum(each["utilisation"] * (2e5 if name == "b → a" else 1e6) for name, each in links.items())
     traffic = "p/s", {verb: rate(packets[verb]) for verb in ("sent", "delivered")}
-    drops = "p/s", {reason: rate(number) for reason, number in packets["dropped"].items()}
+    drops = "p/s", {reason: rate(number) for reason, number in steady_drops(packets).items()}
     queues = "", by_link(lambda link: level(link["mean_queue"], 0.15, 0.5))
     delays = {
         key: level(result["delay_ms"][key] / 1000, 0.1 if key == "mean" else in_buckets)
@@ -248,7 +252,7 @@ def expected(result, folder):
         "Delivered by class": ("p/s", by_class(lambda each: rate(each["packets"]["delivered"]))),
         "Throughput by class": ("kb/s", by_class(lambda each: level(each["throughput_bps"]))),
         "Jitter by class": ("s", by_class(lambda each: level(each["jitter_ms"] / 1000, 0.4, 0.001))),
-        "Drops by class": ("p/s", by_class(lambda each: rate(sum(each["packets"]["dropped"].values())))),
+        "Drops by class": ("p/s", by_class(lambda each: rate(sum(steady_drops(each["packets"]).values())))),
         "Temperature": ("", spread("temperature")),
         "Pheromone": ("", {"a → b": gauge("pheromone")}),
         "Fullest queue": ("%", {"fullest": level(1, 0.15)}),
